@@ -1,0 +1,70 @@
+// Everything that a run found. This is also the shape of the --json file.
+import { readFileSync } from 'node:fs';
+import { availableParallelism, cpus, release, totalmem } from 'node:os';
+import { join } from 'node:path';
+import type { Failure, Run } from './run.ts';
+import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
+import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
+import { measureRates, type Rate } from './scenarios/rate.ts';
+import { measureWire, type Wire } from './scenarios/wire.ts';
+import { browserlessPackage } from './subjects/browserless.ts';
+import type { Subject } from './subjects/subject.ts';
+
+export interface Results {
+  date: string;
+  machine: { cpu: string; cores: number; memoryBytes: number; kernel: string };
+  versions: Record<string, string>;
+  settings: { minReady: number; refillDelayMs: number; seconds: number };
+  subjects: Pick<Subject, 'name' | 'kind' | 'engine' | 'browser' | 'sandbox'>[];
+  latency: Latency[];
+  rate: Rate[];
+  memory: Memory[];
+  /** Resident bytes of each idle tabhutch server, before the scenarios and after them. */
+  idleServers: { before: Record<string, number>; after: Record<string, number> };
+  wire: Wire[];
+  waits: Run['waits'];
+  failures: Failure[];
+}
+
+export async function measure(run: Run): Promise<Results> {
+  const { only, minReady, refillDelayMs, seconds } = run.options;
+  const when = async <T>(name: (typeof only)[number], scenario: (run: Run) => Promise<T[]>) =>
+    only.includes(name) ? scenario(run) : [];
+  const idleServers = async () => (only.includes('memory') ? measureIdleServers(run) : {});
+
+  // Memory goes first, while stocks that follow demand are still small.
+  const before = await idleServers();
+  const memory = await when('memory', measureMemory);
+  if (only.some((name) => name !== 'memory' && name !== 'wire')) await warmUp(run);
+  const latency = [...(await when('first-page', measureSpaced)), ...(await when('burst', measureBursts))];
+  const wire = await when('wire', measureWire);
+  const rate = await when('rate', measureRates);
+  const after = await idleServers();
+
+  return {
+    date: new Date().toISOString(),
+    machine: { cpu: cpus()[0]?.model ?? 'unknown CPU', cores: availableParallelism(), memoryBytes: totalmem(), kernel: release() },
+    versions: versions(run),
+    settings: { minReady, refillDelayMs, seconds },
+    // Addresses are left out, as they may hold tokens.
+    subjects: run.subjects.map(({ name, kind, engine, browser, sandbox }) => ({ name, kind, engine, browser, sandbox })),
+    latency,
+    rate,
+    memory,
+    idleServers: { before, after },
+    wire,
+    waits: run.waits,
+    failures: run.failures,
+  };
+}
+
+function versions(run: Run): Record<string, string> {
+  const of = (dir: string) => (JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8')) as { version: string }).version;
+  const modules = join(import.meta.dirname, '../node_modules');
+  return {
+    Node: process.versions.node,
+    Puppeteer: of(join(modules, 'puppeteer-core')),
+    Playwright: of(join(modules, 'playwright-core')),
+    ...(run.subjects.some(({ kind }) => kind === 'browserless') && { Browserless: of(browserlessPackage) }),
+  };
+}

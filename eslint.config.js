@@ -1,0 +1,18 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+export default defineConfig(
+  { ignores: ['**/.venv/'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  // Test scripts hand functions to pages, so they name the browser's globals too.
+  { files: ['e2e/**'], languageOptions: { globals: globals.browser } },
+  { files: ['e2e/**/*.ts'], extends: [ts.configs.recommended] },
+  {
+    files: ['bench/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+  },
+);

@@ -1,0 +1,68 @@
+// Package api holds the types and error codes that tabhutch puts on the wire.
+package api
+
+import (
+	"fmt"
+	"net/http"
+)
+
+// Code names a kind of failure. Codes are stable; details are not.
+type Code string
+
+// The codes, by the HTTP status that carries them.
+const (
+	BadRequest       Code = "bad_request"
+	Unsupported      Code = "unsupported"
+	ProxyUnsupported Code = "proxy_unsupported"
+
+	Unauthorized Code = "unauthorized"
+	Forbidden    Code = "forbidden"
+
+	NotFound            Code = "not_found"
+	UnknownProfileToken Code = "unknown_profile_token"
+	UnknownResumeToken  Code = "unknown_resume_token"
+	MethodNotAllowed    Code = "method_not_allowed"
+
+	Internal Code = "internal"
+
+	UnderPressure  Code = "pressure"
+	ThreadLimit    Code = "thread_limit"
+	QueueFull      Code = "queue_full"
+	QueueTimeout   Code = "queue_timeout"
+	Draining       Code = "draining"
+	LaunchFailed   Code = "launch_failed"
+	SingleUseSpent Code = "single_use_spent"
+)
+
+// Status is the HTTP status that carries c.
+func (c Code) Status() int {
+	switch c {
+	case BadRequest, Unsupported, ProxyUnsupported:
+		return http.StatusBadRequest
+	case Unauthorized:
+		return http.StatusUnauthorized
+	case Forbidden:
+		return http.StatusForbidden
+	case NotFound, UnknownProfileToken, UnknownResumeToken:
+		return http.StatusNotFound
+	case MethodNotAllowed:
+		return http.StatusMethodNotAllowed
+	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent:
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// Error is the body of every refusal. Detail says what happened and what to do.
+type Error struct {
+	Code   Code   `json:"error"`
+	Detail string `json:"detail"`
+}
+
+// Errorf makes an Error.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }

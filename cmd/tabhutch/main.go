@@ -1,0 +1,73 @@
+// Command tabhutch is a self-hosted browser server.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	becomeInitIfAsked()
+	os.Exit(run(os.Args[1:]))
+}
+
+// Exit codes.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errReported is a failure that the command's own output has explained.
+var errReported = errors.New("reported")
+
+func run(args []string) int {
+	understood := false
+	root := &cobra.Command{
+		Use:              "tabhutch",
+		Short:            "A self-hosted browser server: a fresh, isolated browser for every CDP connection",
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+	}
+	root.AddCommand(append(serverCommands(), installCommand())...)
+	root.SetArgs(args)
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, root.UsageString())
+		return exitUsage
+	}
+
+	command, err := root.ExecuteC()
+	switch {
+	case err == nil:
+		return 0
+	case !understood:
+		fmt.Fprintf(os.Stderr, "error: %v\nSee `%s --help`.\n", err, command.CommandPath())
+		return exitUsage
+	case !errors.Is(err, errReported):
+		fmt.Fprintf(os.Stderr, "error: %v\n", err)
+	}
+	return exitFailed
+}
+
+// version is the module's, as the Go toolchain stamped it.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(build.Main.Version, "v") {
+		return build.Main.Version[1:]
+	}
+	return "0.0.0-dev"
+}
+
+func printJSON(to io.Writer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

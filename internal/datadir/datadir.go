@@ -1,0 +1,87 @@
+//go:build unix
+
+// Package datadir claims the server's data folder and keeps its small files.
+package datadir
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Dir is a data folder that this process has to itself.
+type Dir struct {
+	path string
+	lock *os.File
+}
+
+// ErrInUse says that another server has the folder.
+var ErrInUse = errors.New("another tabhutch is using it")
+
+// Claim makes the folder if needed and locks it. The kernel drops the lock when
+// the process ends, so it is never stale.
+func Claim(path string) (*Dir, error) {
+	lock, err := lockIn(path)
+	if err != nil {
+		return nil, fmt.Errorf("data folder %s: %w; choose another with --data-dir", path, err)
+	}
+	return &Dir{path: path, lock: lock}, nil
+}
+
+func lockIn(path string) (*os.File, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	lock, err := os.OpenFile(filepath.Join(path, "lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = lock.Close()
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, ErrInUse
+		}
+		return nil, err
+	}
+	return lock, nil
+}
+
+// Release gives the folder up.
+func (d *Dir) Release() { _ = d.lock.Close() }
+
+// Path names something in the folder.
+func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
+
+// TokenFile is the name of the file that holds the generated token.
+const TokenFile = "token"
+
+// Token returns the generated token, making it on first use.
+func (d *Dir) Token() (string, error) {
+	path := d.Path(TokenFile)
+	stored, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("read token: %w", err)
+	}
+	if token := strings.TrimSpace(string(stored)); token != "" {
+		return token, nil
+	}
+	token := rand.Text()
+	if err := WriteFile(path, []byte(token+"\n")); err != nil {
+		return "", fmt.Errorf("store token: %w", err)
+	}
+	return token, nil
+}
+
+// WriteFile replaces a file whole, readable by its owner alone.
+func WriteFile(path string, data []byte) error {
+	aside := path + ".new"
+	if err := os.WriteFile(aside, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(aside, path)
+}

@@ -1,0 +1,204 @@
+//go:build unix
+
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/host"
+	"github.com/tabhutch/tabhutch/internal/jail"
+	"github.com/tabhutch/tabhutch/internal/mux"
+)
+
+// Browser is one running browser, in a jail of its own.
+type Browser struct {
+	tree    *jail.Tree
+	mux     *mux.Mux
+	version api.BrowserVersion
+	output  *outputTail
+	// pipes are our ends.
+	pipes   []*os.File
+	reading sync.WaitGroup
+
+	// first is made ahead of time, to save the first client a round trip.
+	first chan *mux.Attachment
+	// primed counts the steps of Prime that are done.
+	primed int
+}
+
+// launchError is a launch that failed, with all that the browser last printed.
+type launchError struct {
+	cause  error
+	output string
+}
+
+func (e *launchError) Error() string {
+	if said := gist(e.output); said != "" {
+		return fmt.Sprintf("%v; it said: %s", e.cause, said)
+	}
+	return e.cause.Error()
+}
+
+func (e *launchError) Unwrap() error { return e.cause }
+
+func (e *Engine) start(ctx context.Context, mode launchMode) (*Browser, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, e.options.LaunchTimeout,
+		fmt.Errorf("no answer within chrome.launchTimeoutMs (%d)", e.options.LaunchTimeout.Milliseconds()))
+	defer cancel()
+
+	b := &Browser{output: new(outputTail), first: make(chan *mux.Attachment, 1)}
+	if err := b.spawn(ctx, e.options, e.flags(mode)); err != nil {
+		b.Close()
+		return nil, err
+	}
+	if err := b.greet(ctx); err != nil {
+		if errors.Is(err, mux.ErrClosed) {
+			err = fmt.Errorf("%s ended at launch (%w)", e.options.Executable, b.Err())
+		}
+		b.Close()
+		return nil, &launchError{cause: err, output: b.output.String()}
+	}
+	return b, nil
+}
+
+func (b *Browser) spawn(ctx context.Context, options Options, flags []string) error {
+	var reads, writes [3]*os.File
+	for i := range reads {
+		var err error
+		if reads[i], writes[i], err = os.Pipe(); err != nil {
+			return fmt.Errorf("make the browser's pipes: %w", err)
+		}
+		b.pipes = append(b.pipes, reads[i], writes[i])
+	}
+	const output, commands, messages = 0, 1, 2
+	theirs := []*os.File{writes[output], writes[output], reads[commands], writes[messages]}
+	defer closeAll(theirs)
+
+	var err error
+	b.tree, err = options.Jail.Start(ctx, jail.Spec{
+		Argv:   append([]string{options.Executable}, flags...),
+		Env:    environment(),
+		Files:  theirs,
+		Limits: options.Limits,
+	})
+	if err != nil {
+		return err
+	}
+	b.mux = mux.New(writes[commands], reads[messages], options.MaxMessage)
+	b.reading.Go(func() { _, _ = io.Copy(b.output, reads[output]) })
+	b.reading.Go(func() {
+		// A tree that passed a cap still runs. Closing the pipe tells its clients.
+		<-b.tree.Done()
+		_ = reads[messages].SetReadDeadline(time.Now().Add(lastWords))
+		<-b.mux.Done()
+	})
+	return nil
+}
+
+// lastWords is how long what a browser wrote before it ended may take to be read.
+const lastWords = 50 * time.Millisecond
+
+// environment passes on only the server's language and time zone.
+func environment() []string {
+	var env []string
+	for _, name := range []string{"LANG", "LANGUAGE", "LC_ALL", "TZ"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// greet waits until the browser answers and has its first tab.
+func (b *Browser) greet(ctx context.Context) error {
+	var version struct {
+		Product         string `json:"product"`
+		ProtocolVersion string `json:"protocolVersion"`
+		UserAgent       string `json:"userAgent"`
+		JSVersion       string `json:"jsVersion"`
+	}
+	if err := b.mux.Call(ctx, "", "Browser.getVersion", nil, &version); err != nil {
+		return err
+	}
+	b.version = api.BrowserVersion{
+		Browser: version.Product, ProtocolVersion: version.ProtocolVersion,
+		UserAgent: version.UserAgent, V8Version: version.JSVersion,
+	}
+	if _, err := b.firstPage(ctx); err != nil {
+		return err
+	}
+	first, err := b.mux.Attach(ctx)
+	b.first <- first
+	return err
+}
+
+// firstPage waits for the tab that the browser opens by itself. The pipe can answer before it exists.
+func (b *Browser) firstPage(ctx context.Context) (string, error) {
+	for {
+		var listed struct {
+			Targets []struct {
+				ID   string `json:"targetId"`
+				Type string `json:"type"`
+			} `json:"targetInfos"`
+		}
+		if err := b.mux.Call(ctx, "", "Target.getTargets", nil, &listed); err != nil {
+			return "", err
+		}
+		for _, target := range listed.Targets {
+			if target.Type == "page" {
+				return target.ID, nil
+			}
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+// Attach gives a party its own CDP connection.
+func (b *Browser) Attach(ctx context.Context) (*mux.Attachment, error) {
+	select {
+	case first := <-b.first:
+		return first, nil
+	default:
+		return b.mux.Attach(ctx)
+	}
+}
+
+// Done is closed when the browser has ended and its last message has been routed.
+func (b *Browser) Done() <-chan struct{} { return b.mux.Done() }
+
+// Err says why a browser that is done ended. It is a *jail.LimitError if it passed a cap.
+func (b *Browser) Err() error {
+	// The pipe closes a moment before the exit is reported.
+	select {
+	case <-b.tree.Done():
+		return b.tree.Err()
+	case <-time.After(time.Second):
+		return errors.New("its pipe failed")
+	}
+}
+
+// Usage measures the browser now.
+func (b *Browser) Usage() host.Footprint { return b.tree.Usage() }
+
+// Close kills the browser, and returns once nothing of it is left. Calling it twice is harmless.
+func (b *Browser) Close() {
+	if b.tree != nil {
+		b.tree.Close()
+		_ = b.pipes[0].SetReadDeadline(time.Now().Add(lastWords))
+	}
+	b.reading.Wait()
+	closeAll(b.pipes)
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		_ = file.Close() // some are closed already
+	}
+}

@@ -1,0 +1,103 @@
+//go:build unix
+
+package engine
+
+import (
+	"slices"
+	"strings"
+)
+
+// baseFlags apply to every browser. None weakens the sandbox or takes an
+// ability from pages; e2e compares both with a browser started without them.
+func baseFlags() []string {
+	return []string{
+		"--headless",
+		"--remote-debugging-pipe",
+		"--user-data-dir=profile",
+
+		// What clients expect of a browser that they launched themselves.
+		"--window-size=1280,720",
+		"--allow-pre-commit-input",
+		"--disable-background-timer-throttling",
+		"--disable-backgrounding-occluded-windows",
+		"--disable-renderer-backgrounding",
+		"--disable-hang-monitor",
+		"--disable-ipc-flooding-protection",
+		"--disable-popup-blocking",
+		"--disable-prompt-on-repost",
+		"--export-tagged-pdf",
+		"--force-color-profile=srgb",
+		"--mute-audio",
+
+		// Nothing that a person at a desktop would want, and no calls home.
+		"--no-first-run",
+		"--no-default-browser-check",
+		"--disable-background-networking",
+		"--disable-breakpad",
+		"--disable-crash-reporter",
+		"--disable-client-side-phishing-detection",
+		"--disable-component-extensions-with-background-pages",
+		"--disable-component-update",
+		"--disable-default-apps",
+		"--disable-extensions",
+		"--disable-sync",
+		"--metrics-recording-only",
+		"--password-store=basic",
+		"--use-mock-keychain",
+		"--disable-features=Translate,MediaRouter,DialMediaRouteProvider,OptimizationHints,AcceptCHFrame,DestroyProfileOnBrowserClose",
+	}
+}
+
+// launchMode is what the first launch settles for all later ones.
+type launchMode struct {
+	noSandbox bool
+	// userAgent replaces the browser's own, unless it is empty.
+	userAgent string
+}
+
+func (e *Engine) flags(mode launchMode) []string {
+	flags := baseFlags()
+	if mode.noSandbox {
+		flags = append(flags, "--no-sandbox")
+	}
+	if !e.options.Jail.PrivateShm() {
+		// The host's may be tiny, as in a default container, and is shared with other programs.
+		flags = append(flags, "--disable-dev-shm-usage")
+	}
+	if e.options.Stealth {
+		flags = append(flags, "--disable-blink-features=AutomationControlled", "--screen-info={1920x1080}")
+	}
+	if mode.userAgent != "" {
+		flags = append(flags, "--user-agent="+mode.userAgent)
+	}
+	return append(mergeLists(append(flags, e.options.ExtraFlags...)), "about:blank")
+}
+
+// mergeLists joins repeated feature lists, since Chromium keeps only the last of
+// each. A feature named in both kinds of list stays in the later one.
+func mergeLists(flags []string) []string {
+	opposite := map[string]string{
+		"--enable-features": "--disable-features", "--enable-blink-features": "--disable-blink-features",
+		"--disable-features": "--enable-features", "--disable-blink-features": "--enable-blink-features",
+	}
+	var merged, order []string
+	lists := map[string][]string{}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		other, isList := opposite[name]
+		if !isList {
+			merged = append(merged, flag)
+			continue
+		}
+		if !slices.Contains(order, name) {
+			order = append(order, name)
+		}
+		features := strings.Split(value, ",")
+		lists[name] = append(lists[name], features...)
+		lists[other] = slices.DeleteFunc(lists[other], func(feature string) bool { return slices.Contains(features, feature) })
+	}
+	for _, name := range order {
+		merged = append(merged, name+"="+strings.Join(lists[name], ","))
+	}
+	return merged
+}

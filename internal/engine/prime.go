@@ -1,0 +1,57 @@
+//go:build unix
+
+package engine
+
+import (
+	"context"
+	"time"
+)
+
+// primeStepLimit bounds a step that a client may be waiting behind.
+const primeStepLimit = 5 * time.Second
+
+// Prime does ahead of time what a client's first page would wait for. It stops
+// early when ctx ends, leaving the browser fit for use, and can then be called again.
+func (b *Browser) Prime(ctx context.Context) error {
+	steps := []func(context.Context) (string, error){b.firstPage, b.mux.AddSpareTab, b.mux.AddSpareContext}
+	for b.primed < len(steps) && ctx.Err() == nil {
+		// A tab left half made would be seen by the client, so a step is never cut short.
+		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), primeStepLimit)
+		target, err := steps[b.primed](whole)
+		if err == nil {
+			b.primed++
+			err = b.inPage(whole, target, func(session string) error { return b.warmPage(ctx, session) })
+		}
+		cancel()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// warmPage waits for a tab's renderer, and has it make its JavaScript context.
+func (b *Browser) warmPage(ctx context.Context, session string) error {
+	err := b.mux.Call(ctx, session, "Runtime.evaluate", map[string]string{"expression": "0"}, nil)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// DropSpares closes the primed tabs that no client has asked for.
+func (b *Browser) DropSpares() { b.mux.DropSpares() }
+
+// inPage runs work with a CDP session of the server's own on a page.
+func (b *Browser) inPage(ctx context.Context, target string, work func(session string) error) error {
+	var attached struct {
+		SessionID string `json:"sessionId"`
+	}
+	if err := b.mux.Call(ctx, "", "Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}, &attached); err != nil {
+		return err
+	}
+	if err := work(attached.SessionID); err != nil {
+		return err
+	}
+	return b.mux.Call(ctx, "", "Target.detachFromTarget", attached, nil)
+}

@@ -1,0 +1,100 @@
+package jail
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// innerUID is the server's user as a user namespace shows it. Chromium refuses its sandbox to uid 0.
+const innerUID = 1000
+
+// candidates lists the tiers to try, best first.
+func (j *Jail) candidates() []tier {
+	root, dir := os.Geteuid() == 0, j.options.Dir
+	var tiers []tier
+	if j.options.Namespaces {
+		if root {
+			tiers = append(tiers, tier{namespaces: true, ownUser: true, dir: dir})
+		}
+		tiers = append(tiers, tier{namespaces: true, userNamespace: true, dir: dir})
+	}
+	landlock := landlockABI() > 0
+	if root {
+		tiers = append(tiers, tier{ownUser: true, landlock: landlock, dir: dir}, tier{ownUser: true, landlock: landlock, dir: j.outerDir()})
+	}
+	return append(tiers, tier{landlock: landlock, dir: dir})
+}
+
+// selfPath stays right when the binary is replaced on disk under a running server.
+func selfPath() (string, error) { return "/proc/self/exe", nil }
+
+func (t tier) initAttributes() *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if t.namespaces {
+		attributes.Cloneflags = unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+	}
+	if t.userNamespace {
+		attributes.Cloneflags |= unix.CLONE_NEWUSER
+		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: innerUID, HostID: os.Geteuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: innerUID, HostID: os.Getegid(), Size: 1}}
+		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+	}
+	return attributes
+}
+
+// confine prepares the calling thread so that its children are confined, and
+// returns the tree's folder as they will see it.
+func (p *plan) confine(attributes *syscall.SysProcAttr) (folder string, err error) {
+	if p.Namespaces {
+		folder, err = innerDir, p.buildRoot()
+	} else {
+		attributes.Pdeathsig = syscall.SIGKILL
+		folder, err = p.Dir, p.furnish(p.Dir)
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, setting := range [][2]uintptr{
+		{unix.PR_SET_CHILD_SUBREAPER, 1},
+		// The init holds folders of the host's, which /proc would show to a program of the same user.
+		{unix.PR_SET_DUMPABLE, 0},
+		{unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL},
+	} {
+		if err := unix.Prctl(int(setting[0]), setting[1], 0, 0, 0); err != nil {
+			return "", fmt.Errorf("prctl %d: %w", setting[0], err)
+		}
+	}
+	// A crash must not write a page's memory anywhere.
+	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
+		return "", fmt.Errorf("turn off core dumps: %w", err)
+	}
+	if p.Landlock {
+		return folder, p.restrictFiles()
+	}
+	return folder, nil
+}
+
+// tempDir is always short: Chromium makes a socket in it, and a socket's path has 108 bytes.
+func (p *plan) tempDir(folder string) string {
+	if dir := filepath.Join(folder, "tmp"); len(dir) < 60 {
+		return dir
+	}
+	return "/proc/self/cwd/tmp"
+}
+
+// killAll signals every process of the tree but the init.
+func (p *plan) killAll(leader int) {
+	if p.Namespaces && os.Getpid() == 1 {
+		_ = syscall.Kill(-1, syscall.SIGKILL) // everything in this PID namespace
+		return
+	}
+	if children := descendants(os.Getpid()); slices.Contains(children, leader) {
+		_ = syscall.Kill(-leader, syscall.SIGKILL)
+	}
+	signalAll(descendants(os.Getpid()), syscall.SIGKILL)
+}

@@ -1,0 +1,60 @@
+//go:build unix && !linux
+
+package jail
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/tabhutch/tabhutch/internal/host"
+)
+
+// The portable tier is a process group and a folder: no confinement and no caps.
+
+func (j *Jail) candidates() []tier { return []tier{{dir: j.options.Dir}} }
+
+func selfPath() (string, error) { return os.Executable() }
+
+func (tier) initAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+func (p *plan) confine(*syscall.SysProcAttr) (string, error) { return p.Dir, p.furnish(p.Dir) }
+
+func (*plan) tempDir(folder string) string { return filepath.Join(folder, "tmp") }
+
+func (*plan) killAll(leader int) {
+	if leader > 0 {
+		_ = syscall.Kill(-leader, syscall.SIGKILL) // it may have exited
+	}
+}
+
+// Usage is unknown here.
+func (*Tree) Usage() host.Footprint { return host.Footprint{} }
+
+func (*Tree) watch() {}
+
+const memoryCap, cpuCap, pidCap = "memory", "cpu", "pids"
+
+type (
+	cgroups    struct{}
+	cgroup     struct{}
+	openCgroup = cgroup
+)
+
+func openCgroups(string, bool) (*cgroups, []string) {
+	return nil, []string{"no memory, CPU or thread caps: they need Linux"}
+}
+
+func (*cgroups) create(string, Limits) (*cgroup, error) { return &cgroup{}, nil }
+func (*cgroups) tier(string) string                     { return "none" }
+func (*cgroups) canKill() bool                          { return false }
+func (*cgroups) close()                                 {}
+
+func (g *cgroup) open() (*cgroup, error) { return g, nil }
+func (*cgroup) breach(Limits) error      { return nil }
+func (*cgroup) kill()                    {}
+func (*cgroup) remove() error            { return nil }
+
+func (*cgroup) prepare(*syscall.SysProcAttr) (func(func() error) error, error) {
+	return func(fork func() error) error { return fork() }, nil
+}

@@ -1,0 +1,135 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// innerDir is every tree's folder as the tree sees it.
+const innerDir = "/session"
+
+// systemPaths is what a browser needs of the host: programs, libraries, fonts,
+// certificates and its administrator's policies. A host may lack any of them.
+func systemPaths() []string {
+	return []string{
+		"/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share",
+		"/usr/local/lib", "/usr/local/share/fonts", "/nix/store", "/var/cache/fontconfig",
+		"/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/certs",
+		"/etc/pki/ca-trust", "/etc/chromium", "/etc/opt/chrome",
+		"/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf",
+		"/sys/devices/system/cpu",
+	}
+}
+
+func devices() []string { return []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"} }
+
+// buildRoot replaces the root with an empty one that shows only what the tree
+// needs. It is pivot_root, not chroot, since the kernel refuses Chromium's
+// sandbox its user namespace inside a chroot.
+func (p *plan) buildRoot() error {
+	// The server's umask must not keep the tree's user out of its own root.
+	defer unix.Umask(unix.Umask(0o022))
+
+	root := p.Dir
+	const plain = unix.MS_NOSUID | unix.MS_NODEV
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return fmt.Errorf("make mounts private: %w", err)
+	}
+	for _, m := range []struct {
+		at, kind, options string
+		flags             uintptr
+	}{
+		{"/", "tmpfs", "mode=755,size=1m", plain},
+		{innerDir, "tmpfs", fmt.Sprintf("mode=700,size=%d", p.ScratchBytes), plain},
+		{"/dev/shm", "tmpfs", "mode=1777", plain},
+		// Writable, for the uid maps of Chromium's sandbox. Mounted while the host's is in sight, as a user namespace requires.
+		{"/proc", "proc", "", plain | unix.MS_NOEXEC},
+	} {
+		if err := os.MkdirAll(root+m.at, 0o755); err != nil {
+			return err
+		}
+		if err := unix.Mount(m.kind, root+m.at, m.kind, m.flags, m.options); err != nil {
+			return fmt.Errorf("mount %s: %w", m.at, err)
+		}
+	}
+	if err := p.furnish(root + innerDir); err != nil {
+		return err
+	}
+	if err := os.Symlink("/proc/self/fd", root+"/dev/fd"); err != nil {
+		return err
+	}
+	if err := p.showHost(root); err != nil {
+		return err
+	}
+
+	for _, step := range []struct {
+		name string
+		do   func() error
+	}{
+		{"enter the new root", func() error { return unix.Chdir(root) }},
+		{"pivot_root", func() error { return unix.PivotRoot(".", ".") }},
+		{"detach the host's root", func() error { return unix.Unmount(".", unix.MNT_DETACH) }},
+		{"make the root read-only", func() error { return readOnly("/") }},
+		{"set the host name", func() error { return unix.Sethostname([]byte("localhost")) }},
+	} {
+		if err := step.do(); err != nil {
+			return fmt.Errorf("%s: %w", step.name, err)
+		}
+	}
+	return nil
+}
+
+// showHost makes the allowed host paths appear beneath root, where they are on the host.
+func (p *plan) showHost(root string) error {
+	var shown []string
+	paths := slices.Concat(systemPaths(), devices(), p.ReadPaths)
+	slices.Sort(paths) // a folder comes before what is in it
+	for _, path := range paths {
+		if slices.ContainsFunc(shown, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }) {
+			continue
+		}
+		switch err := show(path, root+path); {
+		case err == nil:
+			shown = append(shown, path)
+		case !errors.Is(err, fs.ErrNotExist) || slices.Contains(p.ReadPaths, path):
+			return fmt.Errorf("show %s in the jail: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func show(source, target string) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		err = os.MkdirAll(target, 0o755)
+	} else if err = os.MkdirAll(filepath.Dir(target), 0o755); err == nil {
+		err = unix.Mknod(target, unix.S_IFREG|0o644, 0)
+	}
+	if err != nil {
+		return err
+	}
+	if err := unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+		return err
+	}
+	return readOnly(target)
+}
+
+// readOnly keeps a mount's other flags, which a user namespace may not clear.
+func readOnly(mount string) error {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(mount, &stat); err != nil {
+		return err
+	}
+	kept := uintptr(stat.Flags) & (unix.MS_NODEV | unix.MS_NOEXEC)
+	return unix.Mount("", mount, "", unix.MS_REMOUNT|unix.MS_BIND|unix.MS_RDONLY|unix.MS_NOSUID|kept, "")
+}

@@ -1,0 +1,235 @@
+//go:build unix
+
+package jail
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Spec says what a tree runs. The program starts in its own empty folder, with
+// HOME and TMPDIR inside it and nothing of the server's environment.
+type Spec struct {
+	Argv []string
+	Env  []string
+	// Files become the program's descriptors from 1: stdout, stderr, 3 and so on.
+	Files  []*os.File
+	Limits Limits
+}
+
+// Limits cap a tree. Zero is no cap.
+type Limits struct {
+	MemoryBytes int64
+	// CPUPercent is of one core. A tree is slowed to it, not ended.
+	CPUPercent int
+	// Pids counts threads, as the kernel does.
+	Pids int
+}
+
+// LimitError says that a tree was ended for passing a cap.
+type LimitError struct {
+	Resource, Cap string
+}
+
+func (e *LimitError) Error() string { return fmt.Sprintf("%s limit of %s exceeded", e.Resource, e.Cap) }
+
+// Tree is a running program with all its descendants.
+type Tree struct {
+	// ID is unique, and safe in a path or a log.
+	ID string
+
+	jail    *Jail
+	dir     string
+	uid     int
+	limits  Limits
+	group   *cgroup
+	init    *os.Process
+	control *net.UnixConn
+	// leader is the program's pid, where no PID namespace hides it.
+	leader int
+
+	helpers sync.WaitGroup
+	ended   context.Context
+	end     context.CancelCauseFunc
+	closing sync.Once
+}
+
+// errClosed is the cause of a tree's end when the server asked for it.
+var errClosed = errors.New("closed by the server")
+
+// Start runs a program in a new tree.
+func (j *Jail) Start(ctx context.Context, spec Spec) (*Tree, error) {
+	t := &Tree{ID: strings.ToLower(rand.Text()[:16]), jail: j, limits: spec.Limits}
+	t.dir = filepath.Join(j.tier.dir, t.ID)
+	t.ended, t.end = context.WithCancelCause(context.Background())
+	if err := t.start(ctx, spec); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
+	j := t.jail
+	if j.tier.ownUser {
+		if t.uid, err = j.users.take(); err != nil {
+			return err
+		}
+	}
+	if err := os.Mkdir(t.dir, 0o700); err != nil {
+		return fmt.Errorf("make the session folder: %w", err)
+	}
+	if t.group, err = j.groups.create(t.ID, spec.Limits); err != nil {
+		return fmt.Errorf("make the session's cgroup: %w", err)
+	}
+	if err := t.startInit(spec.Files); err != nil {
+		return fmt.Errorf("start the jail's init: %w", err)
+	}
+
+	defer context.AfterFunc(ctx, func() { _ = t.control.SetDeadline(time.Now()) })()
+	reports := json.NewDecoder(t.control)
+	var started report
+	err = json.NewEncoder(t.control).Encode(plan{
+		Argv: spec.Argv, Env: spec.Env, Files: len(spec.Files), Dir: t.dir, UID: t.uid,
+		Namespaces: j.tier.namespaces, Landlock: j.tier.landlock,
+		ReadPaths: j.options.ReadPaths, ScratchBytes: j.options.ScratchBytes, Cgroup: t.group,
+	})
+	if err == nil {
+		err = reports.Decode(&started)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return fmt.Errorf("the jail's init did not answer: %w", err)
+	case started.Error != "":
+		return errors.New(started.Error)
+	}
+	if !j.tier.namespaces {
+		t.leader = started.Pid
+	}
+	t.helpers.Go(func() { t.awaitExit(reports) })
+	if t.limits != (Limits{}) {
+		t.helpers.Go(t.watch)
+	}
+	return nil
+}
+
+func (t *Tree) startInit(files []*os.File) error {
+	self, err := selfPath()
+	if err != nil {
+		return err
+	}
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	t.control = ours
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	t.init, err = os.StartProcess(self, []string{initName}, &os.ProcAttr{
+		Dir: "/",
+		// One thread is all that it needs, and each counts against the host's limit.
+		Env:   []string{"GOMAXPROCS=1"},
+		Files: append([]*os.File{null, null, null, theirs}, files...),
+		Sys:   t.jail.tier.initAttributes(),
+	})
+	return err
+}
+
+func socketPair() (*net.UnixConn, *os.File, error) {
+	syscall.ForkLock.RLock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, err
+	}
+	theirs := os.NewFile(uintptr(fds[1]), "control")
+	ours, err := unixConn(fds[0])
+	if err != nil {
+		_ = theirs.Close()
+		return nil, nil, err
+	}
+	return ours, theirs, nil
+}
+
+// unixConn takes over a socket's descriptor.
+func unixConn(fd int) (*net.UnixConn, error) {
+	file := os.NewFile(uintptr(fd), "control")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	socket, _ := conn.(*net.UnixConn)
+	return socket, err
+}
+
+func (t *Tree) awaitExit(reports *json.Decoder) {
+	exit := report{Error: "the jail's init was killed"}
+	_ = reports.Decode(&exit) // an init that dies sends nothing
+	if breach := t.group.breach(t.limits); breach != nil {
+		t.end(breach)
+	}
+	t.end(errors.New(exit.Error))
+}
+
+// Done is closed when the program has exited, passed a cap or been closed.
+func (t *Tree) Done() <-chan struct{} { return t.ended.Done() }
+
+// Err says why the tree is done. It is a *LimitError if a cap was passed.
+func (t *Tree) Err() error { return context.Cause(t.ended) }
+
+// Close kills the tree, and returns once its processes, folder and cgroups are
+// gone. Calling it twice is harmless.
+func (t *Tree) Close() {
+	t.closing.Do(func() {
+		t.end(errClosed)
+		if t.control != nil {
+			_ = t.control.Close()
+		}
+		t.helpers.Wait()
+		if t.init != nil {
+			t.awaitInit()
+		}
+		// The init has done this, unless it was killed or never started.
+		if err := errors.Join(t.group.remove(), removeFolder(t.dir)); err != nil {
+			t.jail.options.Log.Error("clean up after a browser", "session", t.ID, "error", err)
+		}
+		t.jail.users.release(t.uid)
+	})
+}
+
+func (t *Tree) awaitInit() {
+	t.group.kill()
+	overdue := time.AfterFunc(t.jail.options.KillGrace, func() {
+		t.jail.options.Log.Error("a killed browser outlasted session.killGraceMs", "session", t.ID)
+		_ = t.init.Kill()
+	})
+	defer overdue.Stop()
+	if state, err := t.init.Wait(); err == nil && state.Success() || t.leader == 0 {
+		return
+	}
+	// Without its init, the rest falls to us. If we are PID 1, so does the reaping.
+	_ = syscall.Kill(-t.leader, syscall.SIGKILL)
+	for {
+		if _, err := syscall.Wait4(-t.leader, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+			return
+		}
+	}
+}

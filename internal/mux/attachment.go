@@ -1,0 +1,118 @@
+package mux
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+)
+
+// Why an attachment ends while its browser lives.
+var (
+	ErrDetached = errors.New("detached from the browser")
+	ErrBacklog  = errors.New("the client is not reading: its backlog passed chrome.maxFrameBytes")
+	ErrTooLarge = errors.New("message over chrome.maxFrameBytes")
+)
+
+// maxUnanswered bounds one attachment's commands in flight. Real clients stay
+// in the thousands; the command after it is refused.
+const maxUnanswered = 100_000
+
+// Attachment is one party's CDP connection. To that party it looks like the
+// browser's own WebSocket.
+type Attachment struct {
+	mux *Mux
+	// root is the browser-level CDP session that stands in for "no session".
+	root  string
+	inbox *inbox
+
+	unanswered int // guarded by mux.mu
+}
+
+// Attach makes an attachment.
+func (m *Mux) Attach(ctx context.Context) (*Attachment, error) {
+	var attached struct {
+		SessionID string `json:"sessionId"`
+	}
+	if err := m.Call(ctx, "", "Target.attachToBrowserTarget", nil, &attached); err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.err != nil {
+		return nil, m.err
+	}
+	a := &Attachment{mux: m, root: attached.SessionID, inbox: newInbox(m.maxMessage)}
+	m.owners[a.root] = owner{attachment: a}
+	return a, nil
+}
+
+// Send passes a command to the browser. Its reply, or its refusal, comes through Receive.
+func (a *Attachment) Send(command cdp.Command) error {
+	if a.claimSpare(command) {
+		return nil
+	}
+	m := a.mux
+	id, session := command.ID, command.Session
+	if session == "" {
+		command.Session = a.root
+	}
+
+	m.mu.Lock()
+	var refusal []byte
+	switch {
+	case m.owners[command.Session].attachment != a:
+		refusal = cdp.Failure(cdp.Errorf(cdp.SessionNotFound, "Session with given id not found."))
+	case a.unanswered >= maxUnanswered:
+		refusal = cdp.Failure(cdp.Errorf(cdp.ServerError, "%d commands are waiting for the browser; await some first", maxUnanswered))
+	}
+	if refusal != nil {
+		a.reply(id, session, refusal)
+		m.mu.Unlock()
+		return nil
+	}
+	method := command.Method
+	command.ID = m.expect(call{method: method, session: command.Session, from: a, answer: func(reply cdp.Message) {
+		a.reply(id, session, m.hideSpares(method, reply))
+	}})
+	m.mu.Unlock()
+
+	if spoilsSpares(command) {
+		m.DropSpares()
+	}
+	return m.write(command)
+}
+
+// Answer replies to a command on the browser's behalf, with a body from cdp.Result or cdp.Failure.
+func (a *Attachment) Answer(command cdp.Command, body []byte) {
+	a.reply(command.ID, command.Session, body)
+}
+
+func (a *Attachment) reply(id int64, session string, body []byte) {
+	a.inbox.put(cdp.Message{Reply: true, ID: id, Session: []byte(session), Body: body}.Encode())
+}
+
+func (a *Attachment) deliver(event cdp.Message) {
+	if string(event.Session) == a.root {
+		event.Session = nil
+	}
+	a.inbox.put(event.Encode())
+}
+
+// Receive waits for messages and returns all that there are. The error comes
+// after the last of them. Only one goroutine may call it.
+func (a *Attachment) Receive() ([][]byte, error) { return a.inbox.take() }
+
+// Ended is closed when no further message will be queued, even if some are unread.
+func (a *Attachment) Ended() <-chan struct{} { return a.inbox.ended }
+
+// Err says why the attachment ended.
+func (a *Attachment) Err() error { return a.inbox.cause() }
+
+// Close ends the attachment, and with it the party's CDP sessions and interception.
+func (a *Attachment) Close() {
+	a.mux.mu.Lock()
+	a.mux.forget(a.root)
+	a.mux.mu.Unlock()
+	a.mux.tell("Target.detachFromTarget", map[string]string{"sessionId": a.root})
+}

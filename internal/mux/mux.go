@@ -1,0 +1,246 @@
+// Package mux shares one browser's CDP pipe between several parties.
+//
+// Each party has an Attachment, backed by a browser-level CDP session of its
+// own, so its auto-attach and interception leave with it. Commands are
+// renumbered on the way in; replies are routed by that number and events by the
+// owner of their CDP session. An attachment gets its messages in the browser's
+// order. The pipe is always drained, because Chromium queues its output without
+// limit: an attachment that falls too far behind is ended, and delays nobody.
+package mux
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+)
+
+// ErrClosed says that the browser's end of the pipe has closed.
+var ErrClosed = errors.New("browser closed")
+
+// Mux owns a pipe. Nothing else may read or write it.
+type Mux struct {
+	writer     *cdp.Writer
+	maxMessage int
+	done       chan struct{}
+
+	mu      sync.Mutex
+	err     error
+	lastID  int64
+	pending map[int64]call
+	owners  map[string]owner
+	spares  []*spare
+}
+
+// call is a command that the browser has not answered.
+type call struct {
+	method string
+	// session is the CDP session that the command went to.
+	session string
+	// from is nil for the mux's own calls.
+	from *Attachment
+	// answer runs with mu held. The reply is valid only during the call.
+	answer func(reply cdp.Message)
+}
+
+// owner says whose a CDP session is, and through which session it was attached.
+type owner struct {
+	attachment *Attachment
+	parent     string
+}
+
+// New serves the pipe until reading it fails. Messages from the browser may be
+// up to maxMessage bytes, and so may an attachment's backlog.
+func New(commands io.Writer, messages io.Reader, maxMessage int) *Mux {
+	m := &Mux{
+		writer:     cdp.NewWriter(commands),
+		maxMessage: maxMessage,
+		done:       make(chan struct{}),
+		pending:    map[int64]call{},
+		owners:     map[string]owner{},
+	}
+	go m.read(cdp.NewReader(messages, maxMessage))
+	return m
+}
+
+// Done is closed once the pipe has failed and all that it held has been routed.
+func (m *Mux) Done() <-chan struct{} { return m.done }
+
+// Call sends a command of the server's own to a CDP session, or to the pipe's
+// own if session is empty, and decodes the result into result unless that is nil.
+func (m *Mux) Call(ctx context.Context, session, method string, params, result any) error {
+	replies := make(chan cdp.Message, 1)
+	command := cdp.Command{Method: method, Session: session}
+	if params != nil {
+		command.Params = cdp.Marshal(params)
+	}
+	m.mu.Lock()
+	command.ID = m.expect(call{session: session, answer: func(reply cdp.Message) {
+		replies <- cdp.Message{Body: append([]byte(nil), reply.Body...)}
+	}})
+	m.mu.Unlock()
+
+	err := m.write(command)
+	if err == nil {
+		select {
+		case reply := <-replies:
+			err = reply.Decode(result)
+		case <-m.done:
+			err = m.err
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", method, err)
+	}
+	return nil
+}
+
+// tell sends a command to the pipe's own session and does not wait for the answer.
+func (m *Mux) tell(method string, params any) {
+	m.mu.Lock()
+	id := m.expect(call{answer: func(cdp.Message) {}})
+	m.mu.Unlock()
+	_ = m.write(cdp.Command{ID: id, Method: method, Params: cdp.Marshal(params)}) // the reader reports a dead pipe
+}
+
+func (m *Mux) write(command cdp.Command) error {
+	if m.writer.Write(command) != nil {
+		return ErrClosed
+	}
+	return nil
+}
+
+// expect numbers a call. Chromium's ids are 32 bits.
+func (m *Mux) expect(c call) int64 {
+	for {
+		m.lastID = m.lastID%math.MaxInt32 + 1
+		if _, taken := m.pending[m.lastID]; !taken {
+			m.pending[m.lastID] = c
+			if c.from != nil {
+				c.from.unanswered++
+			}
+			return m.lastID
+		}
+	}
+}
+
+func (m *Mux) settle(id int64, c call) {
+	delete(m.pending, id)
+	if c.from != nil {
+		c.from.unanswered--
+	}
+}
+
+func (m *Mux) read(pipe *cdp.Reader) {
+	for {
+		message, size, err := pipe.Read()
+		m.mu.Lock()
+		switch {
+		case err != nil:
+			m.fail(err)
+			m.mu.Unlock()
+			return
+		case message.Reply:
+			m.routeReply(message, size)
+		default:
+			m.routeEvent(message, size)
+		}
+		m.mu.Unlock()
+	}
+}
+
+func (m *Mux) fail(cause error) {
+	m.err = ErrClosed
+	if errors.Is(cause, cdp.ErrUnreadable) {
+		m.err = fmt.Errorf("%w: %w", ErrClosed, cause)
+	}
+	for _, o := range m.owners {
+		o.attachment.inbox.end(m.err)
+	}
+	close(m.done)
+}
+
+func (m *Mux) routeReply(reply cdp.Message, size int) {
+	c, expected := m.pending[reply.ID]
+	if !expected {
+		return
+	}
+	m.settle(reply.ID, c)
+	if size > m.maxMessage {
+		reply.Body = cdp.Failure(cdp.Errorf(cdp.ServerError,
+			"The reply is %d bytes, over the %d of chrome.maxFrameBytes", size, m.maxMessage))
+	}
+	c.answer(reply)
+}
+
+// targetEvent holds the ids in the Target domain's events.
+type targetEvent struct {
+	SessionID  string `json:"sessionId"`
+	TargetID   string `json:"targetId"`
+	TargetInfo struct {
+		TargetID string `json:"targetId"`
+	} `json:"targetInfo"`
+}
+
+func (m *Mux) routeEvent(event cdp.Message, size int) {
+	a := m.owners[string(event.Session)].attachment
+	if size > m.maxMessage {
+		if a != nil {
+			a.inbox.end(fmt.Errorf("%w: a %s event of %d bytes", ErrTooLarge, event.Method, size))
+		}
+		return
+	}
+
+	var ids targetEvent
+	switch string(event.Method) {
+	case "Target.attachedToTarget":
+		if event.Decode(&ids) == nil && a != nil {
+			m.owners[ids.SessionID] = owner{attachment: a, parent: string(event.Session)}
+		}
+	case "Target.detachedFromTarget":
+		if event.Decode(&ids) == nil {
+			m.forget(ids.SessionID)
+		}
+	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":
+		if len(m.spares) > 0 {
+			_ = event.Decode(&ids) // an event without ids is not about a spare
+		}
+	}
+	if a == nil {
+		return
+	}
+	if s := m.spareOf(ids.TargetID + ids.TargetInfo.TargetID); s != nil {
+		s.withhold(a, event)
+		return
+	}
+	a.deliver(event)
+}
+
+// forget drops a CDP session and those attached through it. Chromium answers
+// none of their outstanding commands, and neither do we for a client's: clients
+// fail those themselves when they see the detach.
+func (m *Mux) forget(session string) {
+	if o := m.owners[session]; o.attachment != nil && o.attachment.root == session {
+		o.attachment.inbox.end(ErrDetached)
+	}
+	delete(m.owners, session)
+	for id, c := range m.pending {
+		if c.session == session {
+			m.settle(id, c)
+			if c.from == nil {
+				c.answer(cdp.Message{Body: cdp.Failure(cdp.Errorf(cdp.SessionNotFound, "Target closed"))})
+			}
+		}
+	}
+	for child, o := range m.owners {
+		if o.parent == session {
+			m.forget(child)
+		}
+	}
+}

@@ -1,0 +1,247 @@
+package mux
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+)
+
+// spare is a blank tab that is already running, since starting a renderer is
+// most of what a new page costs. Nobody sees it until a plain
+// Target.createTarget is answered with it; its events are then released, so that
+// it seems to have been made at that moment.
+type spare struct {
+	// page and tab are the two targets that Chromium makes for one tab.
+	page, tab string
+	// context is empty for the default one.
+	context string
+	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
+	contextHidden bool
+	// spoiled says that the tab is closed or crashed, and may no longer be claimed.
+	spoiled  bool
+	dropped  bool
+	withheld []withheldEvent
+}
+
+type withheldEvent struct {
+	to    *Attachment
+	event cdp.Message
+}
+
+// AddSpareTab starts a spare tab in the default context, and returns its target id.
+// No attachment may be in use yet.
+func (m *Mux) AddSpareTab(ctx context.Context) (string, error) {
+	return m.addSpare(ctx, &spare{})
+}
+
+// AddSpareContext is AddSpareTab in a new context, which is spare too.
+// Playwright's browser.newPage makes a context first.
+func (m *Mux) AddSpareContext(ctx context.Context) (string, error) {
+	var made struct {
+		ID string `json:"browserContextId"`
+	}
+	if err := m.Call(ctx, "", "Target.createBrowserContext", nil, &made); err != nil {
+		return "", err
+	}
+	return m.addSpare(ctx, &spare{context: made.ID, contextHidden: true})
+}
+
+func (m *Mux) addSpare(ctx context.Context, s *spare) (string, error) {
+	before, err := m.tabs(ctx)
+	if err != nil {
+		return "", err
+	}
+	var made struct {
+		ID string `json:"targetId"`
+	}
+	params := struct {
+		URL        string `json:"url"`
+		Context    string `json:"browserContextId,omitempty"`
+		Background bool   `json:"background"`
+	}{"about:blank", s.context, s.context == ""} // in the foreground it would hide the first tab
+	if err := m.Call(ctx, "", "Target.createTarget", params, &made); err != nil {
+		return "", err
+	}
+	after, err := m.tabs(ctx)
+	if err != nil {
+		return "", err
+	}
+	s.page = made.ID
+	for _, tab := range after {
+		if !slices.Contains(before, tab) {
+			s.tab = tab.TargetID
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.spares = append(m.spares, s)
+	return s.page, nil
+}
+
+type targetInfo struct {
+	TargetID string `json:"targetId"`
+}
+
+func (m *Mux) tabs(ctx context.Context) ([]targetInfo, error) {
+	var listed struct {
+		Targets []targetInfo `json:"targetInfos"`
+	}
+	err := m.Call(ctx, "", "Target.getTargets", jsontext.Value(`{"filter":[{"type":"tab"}]}`), &listed)
+	return listed.Targets, err
+}
+
+// DropSpares closes the spares that nobody has claimed, to give their memory back.
+func (m *Mux) DropSpares() {
+	m.mu.Lock()
+	var dropped []spare
+	for _, s := range m.spares {
+		if !s.dropped {
+			s.dropped, s.spoiled, s.withheld = true, true, nil
+			dropped = append(dropped, *s)
+		}
+	}
+	m.mu.Unlock()
+	for _, s := range dropped {
+		if s.contextHidden {
+			m.tell("Target.disposeBrowserContext", map[string]string{"browserContextId": s.context})
+		} else {
+			m.tell("Target.closeTarget", targetInfo{s.page})
+		}
+	}
+}
+
+func (m *Mux) spareOf(target string) *spare {
+	for _, s := range m.spares {
+		if target != "" && (target == s.page || target == s.tab) {
+			return s
+		}
+	}
+	return nil
+}
+
+func (s *spare) withhold(to *Attachment, event cdp.Message) {
+	switch string(event.Method) {
+	case "Target.targetDestroyed", "Target.targetCrashed", "Target.detachedFromTarget":
+		s.spoiled = true
+	}
+	if !s.spoiled {
+		s.withheld = append(s.withheld, withheldEvent{to, cdp.Message{Session: bytes.Clone(event.Session), Body: bytes.Clone(event.Body)}})
+	}
+}
+
+// spoilsSpares says whether the events withheld so far would be wrong after this command.
+func spoilsSpares(command cdp.Command) bool {
+	var params struct {
+		Discover bool `json:"discover"`
+	}
+	return command.Method == "Target.setDiscoverTargets" && cdp.Unmarshal(command.Params, &params) == nil && !params.Discover
+}
+
+// claimSpare answers a command that a spare satisfies, and says whether it did.
+func (a *Attachment) claimSpare(command cdp.Command) bool {
+	a.mux.mu.Lock()
+	s, result := a.takeSpare(command)
+	if s != nil {
+		a.Answer(command, result)
+	}
+	a.mux.mu.Unlock()
+	if s != nil && s.context == "" {
+		a.mux.tell("Target.activateTarget", targetInfo{s.page})
+	}
+	return s != nil
+}
+
+func (a *Attachment) takeSpare(command cdp.Command) (taken *spare, result []byte) {
+	m := a.mux
+	wantsTab := command.Method == "Target.createTarget"
+	if len(m.spares) == 0 || !wantsTab && command.Method != "Target.createBrowserContext" {
+		return nil, nil
+	}
+	context, plain := plainRequest(command)
+	if !plain || command.Session != "" {
+		return nil, nil
+	}
+	for _, c := range m.pending {
+		// An answer from here would overtake the events that this call is about to cause.
+		if c.session == a.root && strings.HasPrefix(c.method, "Target.") {
+			return nil, nil
+		}
+	}
+	for i, s := range m.spares {
+		switch {
+		case s.spoiled:
+		case !wantsTab && s.contextHidden:
+			s.contextHidden = false
+			return s, cdp.Result(map[string]string{"browserContextId": s.context})
+		case wantsTab && !s.contextHidden && s.context == context:
+			m.spares = slices.Delete(m.spares, i, i+1)
+			for _, w := range s.withheld {
+				w.to.deliver(w.event)
+			}
+			return s, cdp.Result(targetInfo{s.page})
+		}
+	}
+	return nil, nil
+}
+
+// plainRequest says whether a command asks for nothing that a spare lacks, and in which context.
+func plainRequest(command cdp.Command) (context string, plain bool) {
+	var params map[string]any
+	if cdp.Unmarshal(command.Params, &params) != nil {
+		return "", false
+	}
+	if command.Method == "Target.createBrowserContext" {
+		delete(params, "disposeOnDetach")
+		return "", len(params) == 0
+	}
+	for name, value := range params {
+		switch name {
+		case "url":
+		case "browserContextId":
+			if context, _ = value.(string); context == "" {
+				return "", false
+			}
+		case "newWindow", "background", "forTab", "hidden", "enableBeginFrameControl":
+			if value != false {
+				return "", false
+			}
+		default:
+			return "", false
+		}
+	}
+	return context, params["url"] == "about:blank"
+}
+
+// hideSpares returns the body of a reply, less any spare that it lists.
+func (m *Mux) hideSpares(method string, reply cdp.Message) []byte {
+	switch {
+	case len(m.spares) == 0:
+	case method == "Target.getTargets":
+		return without(reply, "targetInfos", func(item jsontext.Value) bool {
+			var info targetInfo
+			return cdp.Unmarshal(item, &info) == nil && m.spareOf(info.TargetID) != nil
+		})
+	case method == "Target.getBrowserContexts":
+		return without(reply, "browserContextIds", func(item jsontext.Value) bool {
+			return slices.ContainsFunc(m.spares, func(s *spare) bool {
+				return s.contextHidden && string(item) == `"`+s.context+`"`
+			})
+		})
+	}
+	return reply.Body
+}
+
+func without(reply cdp.Message, list string, hidden func(jsontext.Value) bool) []byte {
+	var result cdp.Object
+	var items []jsontext.Value
+	if reply.Decode(&result) != nil || cdp.Unmarshal(result[list], &items) != nil {
+		return reply.Body
+	}
+	result[list] = cdp.Marshal(slices.DeleteFunc(items, hidden))
+	return cdp.Result(result)
+}

@@ -1,0 +1,86 @@
+//go:build unix
+
+package server
+
+import (
+	"cmp"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/api"
+)
+
+// discovery says where to connect. It launches nothing.
+func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
+	if _, err := parseSpec(r); err != nil {
+		return err
+	}
+	address := s.socketAddress(r)
+	// Clients send their headers to discovery alone, so the token moves into the address.
+	if query := r.URL.Query(); !query.Has("token") && s.options.Access.authenticated(r) {
+		query.Set("token", credential(r))
+		address.RawQuery = query.Encode()
+	}
+	status := s.options.Pool.Status()
+	body := api.Discovery{
+		BrowserVersion:       s.options.Engine.Status().Version,
+		WebSocketDebuggerURL: address.String(),
+		Version:              s.options.Version,
+		MaxConcurrent:        status.Ceiling,
+		Calibrating:          status.Calibrating,
+	}
+	w.Header().Set("Browserserve-Version", body.Version)
+	w.Header().Set("Browserserve-MaxConcurrent", strconv.Itoa(body.MaxConcurrent))
+	w.Header().Set("Browserserve-Calibrating", strconv.FormatBool(body.Calibrating))
+	w.Header().Set("Browserserve-Proxy", strconv.FormatBool(body.Proxy))
+	writeJSON(w, http.StatusOK, body)
+	return nil
+}
+
+// refuseDiscovery adds an address to the error. chromedp ignores the status and
+// panics on JSON without one; with one, it dials and is refused for the same reason.
+func (s *Server) refuseDiscovery(w http.ResponseWriter, r *http.Request, refusal *api.Error) {
+	address := s.socketAddress(r)
+	query := r.URL.Query()
+	query.Del("token")
+	address.RawQuery = query.Encode()
+	writeJSON(w, refusal.Code.Status(), struct {
+		*api.Error
+		Address string `json:"webSocketDebuggerUrl"`
+	}{refusal, address.String()})
+}
+
+// socketAddress is the root WebSocket as the client of r can reach it, with r's query.
+func (s *Server) socketAddress(r *http.Request) url.URL {
+	scheme, host, prefix := "http", cmp.Or(r.Host, "localhost:9222"), ""
+	if r.TLS != nil {
+		scheme = "https"
+	}
+	if external := s.options.External; external != nil {
+		scheme, host, prefix = external.Scheme, external.Host, external.Path
+	} else if s.fromTrustedProxy(r) {
+		scheme, host, prefix = forwarded(r, "Proto", scheme), forwarded(r, "Host", host), forwarded(r, "Prefix", "")
+	}
+	address := url.URL{Scheme: "ws", Host: host, Path: strings.TrimRight(prefix, "/") + "/", RawQuery: r.URL.RawQuery}
+	if scheme == "https" || scheme == "wss" {
+		address.Scheme = "wss"
+	}
+	return address
+}
+
+func (s *Server) fromTrustedProxy(r *http.Request) bool {
+	peer, err := netip.ParseAddrPort(r.RemoteAddr)
+	return err == nil && slices.ContainsFunc(s.options.TrustedProxies, func(proxies netip.Prefix) bool {
+		return proxies.Contains(peer.Addr().Unmap())
+	})
+}
+
+// forwarded reads what the outermost proxy saw.
+func forwarded(r *http.Request, name, otherwise string) string {
+	first, _, _ := strings.Cut(r.Header.Get("X-Forwarded-"+name), ",")
+	return cmp.Or(strings.TrimSpace(first), otherwise)
+}

@@ -1,7 +1,13 @@
 // Package config reads the server's settings from flags, the environment and a file.
+//
+// No error or note repeats a setting's value. A slip in indentation or quoting
+// can put the token into any other setting, and messages end up in logs.
 package config
 
-import "time"
+import (
+	"net/netip"
+	"time"
+)
 
 // Millis is a duration that is written as whole milliseconds.
 type Millis int
@@ -9,16 +15,24 @@ type Millis int
 // Duration converts m.
 func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
 
-// Config is every setting. A field's key tag is its name in the file.
+// Config is every setting. One field is all that a new setting needs; run
+// `go test ./internal/config -update` afterwards to rewrite the documents.
+//
+//	key      its name in the file, from which its variable's name follows
+//	default  its default as a user would write it; "auto" is stored as 0
+//	min, max a number's bounds; min is 0 unless given
+//	oneof    the words that it accepts
+//	form     the shape of its text, or of each entry: a case in normalise
+//	doc      one line for docs/settings.md and tabhutch.example.yml
 type Config struct {
-	Host            string   `key:"host"`
-	Port            int      `key:"port"`
-	Token           string   `key:"token"`
-	DataDir         string   `key:"dataDir"`
-	DrainTimeoutMs  Millis   `key:"drainTimeoutMs"`
-	ExternalAddress string   `key:"externalAddress"`
-	TrustedProxies  []string `key:"trustedProxies"`
-	Log             string   `key:"log"`
+	Host            string   `key:"host" default:"127.0.0.1" form:"host" doc:"Address to listen on; 0.0.0.0 is every interface."`
+	Port            int      `key:"port" default:"9222" max:"65535" doc:"Port to listen on; 0 takes any free port."`
+	Token           string   `key:"token" doc:"The credential that opens everything. Unset: generated into the 0600 file 'token' in the data folder."`
+	DataDir         string   `key:"dataDir" form:"path" doc:"The data folder. Unset: 'tabhutch' in the user's state folder."`
+	DrainTimeoutMs  Millis   `key:"drainTimeoutMs" default:"30000" doc:"How long running sessions may go on after a request to shut down."`
+	ExternalAddress string   `key:"externalAddress" form:"url" doc:"The ws, wss, http or https URL at which clients reach the server; it may have a path prefix. Unset: taken from each request."`
+	TrustedProxies  []string `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
+	Log             string   `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
 	Auth            Auth     `key:"auth"`
 	TLS             TLS      `key:"tls"`
 	Pool            Pool     `key:"pool"`
@@ -31,69 +45,81 @@ type Config struct {
 
 // Auth says who may connect without a credential.
 type Auth struct {
-	Disabled       bool     `key:"disabled"`
-	AllowedOrigins []string `key:"allowedOrigins"`
-	AllowedHosts   []string `key:"allowedHosts"`
+	Disabled       bool     `key:"disabled" default:"false" doc:"Opens throwaway sessions without a token, on any address."`
+	AllowedOrigins []string `key:"allowedOrigins" form:"origin" doc:"Web pages that may connect without a token, each as 'scheme://host[:port]'."`
+	AllowedHosts   []string `key:"allowedHosts" form:"host" doc:"Further Host names that are accepted without a token on loopback."`
 }
 
 // TLS names the certificate that the port serves.
 type TLS struct {
-	CertFile string `key:"certFile"`
-	KeyFile  string `key:"keyFile"`
+	CertFile string `key:"certFile" form:"path" doc:"PEM certificate chain for serving TLS. Needs 'tls.keyFile'."`
+	KeyFile  string `key:"keyFile" form:"path" doc:"PEM private key of that certificate. Needs 'tls.certFile'."`
 }
 
 // Pool sizes the warm stock and the queue.
 type Pool struct {
-	MinReady       int    `key:"minReady"`
-	MaxSessions    int    `key:"maxSessions"`
-	MaxQueue       int    `key:"maxQueue"`
-	QueueTimeoutMs Millis `key:"queueTimeoutMs"`
-	WarmIdleMs     Millis `key:"warmIdleMs"`
-	WarmMaxAgeMs   Millis `key:"warmMaxAgeMs"`
-	Calibrate      bool   `key:"calibrate"`
+	MinReady       int    `key:"minReady" default:"1" doc:"Browsers kept started ahead of demand; 0 runs none while idle."`
+	MaxSessions    int    `key:"maxSessions" default:"auto" min:"1" doc:"Most sessions awake at once; 'auto' measures what the host can hold."`
+	MaxQueue       int    `key:"maxQueue" default:"10" doc:"Most clients that may wait for a session; further ones are refused."`
+	QueueTimeoutMs Millis `key:"queueTimeoutMs" default:"30000" doc:"How long a client may wait for a session."`
+	WarmIdleMs     Millis `key:"warmIdleMs" default:"300000" doc:"How long a spare browser beyond 'pool.minReady' is kept unused."`
+	WarmMaxAgeMs   Millis `key:"warmMaxAgeMs" default:"3600000" doc:"Age at which an unused browser is replaced."`
+	Calibrate      bool   `key:"calibrate" default:"true" doc:"Finds an 'auto' session limit by measuring real browsers; false estimates it."`
 }
 
 // Session bounds each session.
 type Session struct {
-	IdleTimeoutMs  Millis `key:"idleTimeoutMs"`
-	KeepAliveMs    Millis `key:"keepAliveMs"`
-	UnresponsiveMs Millis `key:"unresponsiveMs"`
-	MemoryMaxMb    int    `key:"memoryMaxMb"`
-	TmpfsSizeMb    int    `key:"tmpfsSizeMb"`
-	KillGraceMs    Millis `key:"killGraceMs"`
-	CPUPercent     int    `key:"cpuPercent"`
-	PidsMax        int    `key:"pidsMax"`
-	SingleUse      bool   `key:"singleUse"`
-	ResumeWindowMs Millis `key:"resumeWindowMs"`
+	IdleTimeoutMs  Millis `key:"idleTimeoutMs" default:"0" doc:"Ends a session whose client has sent nothing for this long; 0 is off."`
+	KeepAliveMs    Millis `key:"keepAliveMs" default:"20000" doc:"Interval of keep-alives on a quiet connection; 0 is off."`
+	UnresponsiveMs Millis `key:"unresponsiveMs" default:"300000" min:"1" doc:"Drops a client that neither reads nor answers pings for this long."`
+	MemoryMaxMb    int    `key:"memoryMaxMb" default:"0" doc:"Memory that one session may use, in MiB; 0 is no limit."`
+	TmpfsSizeMb    int    `key:"tmpfsSizeMb" default:"512" min:"1" doc:"Size of the in-memory folder that holds a throwaway browser's profile, in MiB."`
+	KillGraceMs    Millis `key:"killGraceMs" default:"5000" min:"1" doc:"How long a killed browser may take to go before that is logged as an error."`
+	CPUPercent     int    `key:"cpuPercent" default:"0" doc:"CPU that one session may use, in percent of one core; 0 is no limit."`
+	PidsMax        int    `key:"pidsMax" default:"0" doc:"Processes and threads that one session may have; 0 is no limit."`
+	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration and resuming off."`
+	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"How long a browser is held for its client to resume after a broken connection; 0 is off."`
 }
 
 // Pressure holds the load above which clients are slowed or refused.
 type Pressure struct {
-	MaxCPUPercent    float64 `key:"maxCpuPercent"`
-	MaxMemoryPercent float64 `key:"maxMemoryPercent"`
+	MaxCPUPercent    float64 `key:"maxCpuPercent" default:"95" min:"1" max:"100" doc:"CPU use above which new clients are slowed or refused."`
+	MaxMemoryPercent float64 `key:"maxMemoryPercent" default:"95" min:"1" max:"100" doc:"Memory use above which new clients are slowed or refused."`
 }
 
 // Chrome says which browser runs, and how.
 type Chrome struct {
-	ExecutablePath  string   `key:"executablePath"`
-	Transport       string   `key:"transport"`
-	NoSandbox       bool     `key:"noSandbox"`
-	RequireSandbox  bool     `key:"requireSandbox"`
-	ExtraFlags      []string `key:"extraFlags"`
-	LaunchTimeoutMs Millis   `key:"launchTimeoutMs"`
-	MaxFrameBytes   int      `key:"maxFrameBytes"`
-	Stealth         bool     `key:"stealth"`
+	ExecutablePath  string   `key:"executablePath" form:"program" doc:"The browser, as a path or a name on PATH. Unset: searched for."`
+	Transport       string   `key:"transport" default:"pipe" form:"transport" doc:"How the server talks to browsers. Only 'pipe' is accepted."`
+	NoSandbox       bool     `key:"noSandbox" default:"false" doc:"Runs browsers without Chromium's own sandbox."`
+	RequireSandbox  bool     `key:"requireSandbox" default:"false" doc:"Refuses sessions where Chromium's sandbox cannot work. Conflicts with 'chrome.noSandbox'."`
+	ExtraFlags      []string `key:"extraFlags" form:"flag" doc:"Further command-line flags for each browser, one flag an entry."`
+	LaunchTimeoutMs Millis   `key:"launchTimeoutMs" default:"30000" min:"1" doc:"How long a browser may take to start."`
+	MaxFrameBytes   int      `key:"maxFrameBytes" default:"268435456" min:"1" doc:"Largest CDP message, in bytes."`
+	Stealth         bool     `key:"stealth" default:"false" doc:"Hides 'navigator.webdriver', and reports an ordinary Chrome user agent and a 1920x1080 screen."`
 }
 
 // Proxy governs the upstream proxies that clients may ask for.
 type Proxy struct {
-	Enabled              bool `key:"enabled"`
-	AllowPrivateUpstream bool `key:"allowPrivateUpstream"`
+	Enabled              bool `key:"enabled" default:"true" doc:"Lets a client name an upstream proxy for its session."`
+	AllowPrivateUpstream bool `key:"allowPrivateUpstream" default:"false" doc:"Lets that proxy be on a private address."`
 }
 
 // Jail shapes what confines each browser.
 type Jail struct {
-	Namespaces bool     `key:"namespaces"`
-	Cgroups    bool     `key:"cgroups"`
-	ReadPaths  []string `key:"readPaths"`
+	Namespaces bool     `key:"namespaces" default:"true" doc:"Runs each browser in Linux namespaces of its own."`
+	Cgroups    bool     `key:"cgroups" default:"true" doc:"Gives each browser a cgroup; false makes none."`
+	ReadPaths  []string `key:"readPaths" form:"absolute" doc:"Further absolute host paths that browsers may read, such as a wrapper script's target or fonts."`
+}
+
+// TrustedProxyRanges gives TrustedProxies as ranges; an address is a range of one.
+// Load refuses malformed entries, and in a Config made otherwise they trust nobody.
+func (c Config) TrustedProxyRanges() []netip.Prefix {
+	var ranges []netip.Prefix
+	for _, entry := range c.TrustedProxies {
+		if r, err := parseRange(entry); err == nil {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges
 }

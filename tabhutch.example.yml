@@ -1,0 +1,160 @@
+## Every setting, with its default. Copy this to tabhutch.yml, and remove the
+## "# " before the keys that you change. docs/settings.md has the rest.
+## Written by `go test ./internal/config -update`.
+
+## Address to listen on; 0.0.0.0 is every interface.
+# host: 127.0.0.1
+
+## Port to listen on; 0 takes any free port. From 0 to 65535.
+# port: 9222
+
+## The credential that opens everything. Unset: generated into the 0600 file
+## `token` in the data folder.
+# token: ""
+
+## The data folder. Unset: `tabhutch` in the user's state folder.
+# dataDir: ""
+
+## How long running sessions may go on after a request to shut down.
+# drainTimeoutMs: 30000
+
+## The ws, wss, http or https URL at which clients reach the server; it may have
+## a path prefix. Unset: taken from each request.
+# externalAddress: ""
+
+## IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix
+## headers count.
+# trustedProxies: []
+
+## The least severe level that is logged. One of `debug`, `info`, `warn`,
+## `error`.
+# log: info
+
+auth:
+  ## Opens throwaway sessions without a token, on any address.
+  # disabled: false
+
+  ## Web pages that may connect without a token, each as `scheme://host[:port]`.
+  # allowedOrigins: []
+
+  ## Further Host names that are accepted without a token on loopback.
+  # allowedHosts: []
+
+tls:
+  ## PEM certificate chain for serving TLS. Needs `tls.keyFile`.
+  # certFile: ""
+
+  ## PEM private key of that certificate. Needs `tls.certFile`.
+  # keyFile: ""
+
+pool:
+  ## Browsers kept started ahead of demand; 0 runs none while idle.
+  # minReady: 1
+
+  ## Most sessions awake at once; `auto` measures what the host can hold. At
+  ## least 1.
+  # maxSessions: auto
+
+  ## Most clients that may wait for a session; further ones are refused.
+  # maxQueue: 10
+
+  ## How long a client may wait for a session.
+  # queueTimeoutMs: 30000
+
+  ## How long a spare browser beyond `pool.minReady` is kept unused.
+  # warmIdleMs: 300000
+
+  ## Age at which an unused browser is replaced.
+  # warmMaxAgeMs: 3600000
+
+  ## Finds an `auto` session limit by measuring real browsers; false estimates
+  ## it.
+  # calibrate: true
+
+session:
+  ## Ends a session whose client has sent nothing for this long; 0 is off.
+  # idleTimeoutMs: 0
+
+  ## Interval of keep-alives on a quiet connection; 0 is off.
+  # keepAliveMs: 20000
+
+  ## Drops a client that neither reads nor answers pings for this long. At least
+  ## 1.
+  # unresponsiveMs: 300000
+
+  ## Memory that one session may use, in MiB; 0 is no limit.
+  # memoryMaxMb: 0
+
+  ## Size of the in-memory folder that holds a throwaway browser's profile, in
+  ## MiB. At least 1.
+  # tmpfsSizeMb: 512
+
+  ## How long a killed browser may take to go before that is logged as an error.
+  ## At least 1.
+  # killGraceMs: 5000
+
+  ## CPU that one session may use, in percent of one core; 0 is no limit.
+  # cpuPercent: 0
+
+  ## Processes and threads that one session may have; 0 is no limit.
+  # pidsMax: 0
+
+  ## Serves one session, then exits. Forces `pool.maxSessions` to 1, and turns
+  ## calibration and resuming off.
+  # singleUse: false
+
+  ## How long a browser is held for its client to resume after a broken
+  ## connection; 0 is off.
+  # resumeWindowMs: 0
+
+pressure:
+  ## CPU use above which new clients are slowed or refused. From 1 to 100.
+  # maxCpuPercent: 95
+
+  ## Memory use above which new clients are slowed or refused. From 1 to 100.
+  # maxMemoryPercent: 95
+
+chrome:
+  ## The browser, as a path or a name on PATH. Unset: searched for.
+  # executablePath: ""
+
+  ## How the server talks to browsers. Only `pipe` is accepted.
+  # transport: pipe
+
+  ## Runs browsers without Chromium's own sandbox.
+  # noSandbox: false
+
+  ## Refuses sessions where Chromium's sandbox cannot work. Conflicts with
+  ## `chrome.noSandbox`.
+  # requireSandbox: false
+
+  ## Further command-line flags for each browser, one flag an entry.
+  # extraFlags: []
+
+  ## How long a browser may take to start. At least 1.
+  # launchTimeoutMs: 30000
+
+  ## Largest CDP message, in bytes. At least 1.
+  # maxFrameBytes: 268435456
+
+  ## Hides `navigator.webdriver`, and reports an ordinary Chrome user agent and
+  ## a 1920x1080 screen.
+  # stealth: false
+
+proxy:
+  ## Lets a client name an upstream proxy for its session.
+  # enabled: true
+
+  ## Lets that proxy be on a private address.
+  # allowPrivateUpstream: false
+
+jail:
+  ## Runs each browser in Linux namespaces of its own.
+  # namespaces: true
+
+  ## Gives each browser a cgroup; false makes none.
+  # cgroups: true
+
+  ## Further absolute host paths that browsers may read, such as a wrapper
+  ## script's target or fonts.
+  # readPaths: []

@@ -157,6 +157,12 @@ func (e *Engine) settle(ctx context.Context) (*Browser, error) {
 		mode.noSandbox = true
 		browser, err = e.start(ctx, mode)
 	}
+	if err == nil {
+		// Where the system's font cache is missing or stale, each browser would otherwise read every font to make its own.
+		if err := browser.tree.Share("home/.cache/fontconfig"); err != nil {
+			e.options.Log.Warn("could not share the font cache, so launches are slower", "error", err)
+		}
+	}
 	if err == nil && e.options.Stealth {
 		// Only a running browser knows its user agent.
 		mode.userAgent = strings.Replace(browser.version.UserAgent, "HeadlessChrome", "Chrome", 1)

@@ -15,6 +15,16 @@ func baseFlags() []string {
 		"--remote-debugging-pipe",
 		"--user-data-dir=profile",
 
+		// Speed. Chromium does not sandbox its network service on Linux, nor a GPU
+		// process that renders in software, so running them in the browser's own loses nothing.
+		"--disable-gpu",
+		"--in-process-gpu",
+		"--enable-features=NetworkServiceInProcess2",
+		"--no-unsandboxed-zygote",
+		"--disable-gpu-shader-disk-cache",
+		// A navigation keeps its frame instead of building another.
+		"--disable-features=RenderDocument",
+
 		// What clients expect of a browser that they launched themselves.
 		"--window-size=1280,720",
 		"--allow-pre-commit-input",

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -20,26 +22,6 @@ const initName = "tabhutch-init"
 
 // controlFD is the init's socket to the server. The program's files follow it.
 const controlFD = 3
-
-// plan is what the server tells an init to do.
-type plan struct {
-	Argv, Env []string
-	Files     int
-	// Dir is the tree's folder on the host.
-	Dir string
-	// UID is 0 to keep the init's own.
-	UID                  int
-	Namespaces, Landlock bool
-	ReadPaths            []string
-	ScratchBytes         int64
-	Cgroup               *cgroup
-}
-
-// report is what an init answers: once for the start, and once when the program exits.
-type report struct {
-	Pid   int
-	Error string
-}
 
 // Main runs a tree's init and exits, if this process was started as one. Any
 // program that opens a Jail must call it first.
@@ -83,12 +65,12 @@ func runInit() error {
 		// never reused. It outlives the program, whose death signal follows it.
 		runtime.LockOSThread()
 		defer close(reaped)
-		pid, err := p.start(group)
+		pid, handover, err := p.start(group)
 		first := report{Pid: pid}
 		if err != nil {
 			first.Error = err.Error()
 		}
-		_ = reports.Encode(first) // a server that has gone is noticed below
+		_ = sendStart(control, first, handover) // a server that has gone is noticed below
 		started <- first
 		reap(pid, reports)
 	}()
@@ -106,20 +88,25 @@ func runInit() error {
 	return errors.Join(group.remove(), removeIn(sessions, filepath.Base(p.Dir)))
 }
 
-// start confines the calling thread and runs the program from it.
-func (p *plan) start(group *openCgroup) (int, error) {
+// start confines the calling thread and runs the program from it. The server is handed the tree's folder.
+func (p *plan) start(group *openCgroup) (pid int, handover []*os.File, err error) {
 	attributes := &syscall.SysProcAttr{Setsid: true}
 	if p.UID != 0 {
 		attributes.Credential = &syscall.Credential{Uid: uint32(p.UID), Gid: uint32(p.UID)}
 	}
 	inGroup, err := group.prepare(attributes)
 	if err != nil {
-		return 0, fmt.Errorf("open the session's cgroup: %w", err)
+		return 0, nil, fmt.Errorf("open the session's cgroup: %w", err)
 	}
 	folder, err := p.confine(attributes)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
+	opened, err := os.Open(folder)
+	if err != nil {
+		return 0, nil, err
+	}
+	handover = append(handover, opened)
 	files := []uintptr{0}
 	for i := range p.Files {
 		fd := controlFD + 1 + i
@@ -128,35 +115,47 @@ func (p *plan) start(group *openCgroup) (int, error) {
 		files = append(files, uintptr(fd))
 	}
 	if len(p.Argv) == 0 {
-		return 0, p.checkReach(folder)
+		return 0, handover, p.checkReach(folder)
 	}
 
 	env := append([]string{"HOME=" + filepath.Join(folder, "home"), "TMPDIR=" + p.tempDir(folder), "PATH=/usr/bin:/bin"}, p.Env...)
-	var pid int
 	err = inGroup(func() (err error) {
 		pid, err = syscall.ForkExec(p.Argv[0], p.Argv, &syscall.ProcAttr{Dir: folder, Env: env, Files: files, Sys: attributes})
 		return err
 	})
 	if err != nil {
-		return pid, fmt.Errorf("run %s: %w", p.Argv[0], err)
+		return pid, nil, fmt.Errorf("run %s: %w", p.Argv[0], err)
 	}
-	return pid, nil
+	return pid, handover, nil
 }
 
 // furnish makes the folders that the program expects, and hands them to its user.
 func (p *plan) furnish(folder string) error {
-	for _, name := range []string{"home", "tmp", "."} {
-		path := filepath.Join(folder, name)
-		if err := os.MkdirAll(path, 0o700); err != nil {
+	for _, name := range []string{"home", "tmp"} {
+		if err := os.Mkdir(filepath.Join(folder, name), 0o700); err != nil {
 			return err
 		}
-		if p.UID != 0 {
-			if err := os.Chown(path, p.UID, p.UID); err != nil {
-				return err
-			}
+	}
+	for _, path := range p.Shared {
+		link := filepath.Join(folder, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(p.SharedDir, path), link)); err != nil {
+			return err
 		}
 	}
-	return nil
+	if p.UID == 0 {
+		return nil
+	}
+	return filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, os.Lchown(path, p.UID, p.UID))
+	})
+}
+
+// readable lists the host's paths that the tree may read, beside the system's.
+func (p *plan) readable() []string {
+	if len(p.Shared) == 0 {
+		return p.ReadPaths
+	}
+	return append(slices.Clone(p.ReadPaths), p.SharedDir)
 }
 
 // checkReach says whether a user of the tree's own could get to its folder and its program.

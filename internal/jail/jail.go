@@ -50,6 +50,10 @@ type Jail struct {
 	users    *users
 	notes    []string
 	sweeping sync.WaitGroup
+
+	sharedName string
+	mu         sync.Mutex
+	shared     []string
 }
 
 // tier is one way to confine a tree.
@@ -69,7 +73,7 @@ type tier struct {
 // Open sweeps what an earlier Jail left, and finds the best tiers that work here.
 func Open(ctx context.Context, options Options) (*Jail, error) {
 	sum := sha256.Sum256([]byte(options.Dir))
-	j := &Jail{options: options, name: fmt.Sprintf("tabhutch-%x", sum[:5]), users: newUsers()}
+	j := &Jail{options: options, name: fmt.Sprintf("tabhutch-%x", sum[:5]), users: newUsers(), sharedName: "shared-" + newID()}
 	if err := os.MkdirAll(options.Dir, 0o711); err != nil {
 		return nil, fmt.Errorf("make the sessions folder: %w", err)
 	}
@@ -163,5 +167,6 @@ func (j *Jail) PrivateShm() bool { return j.tier.namespaces }
 func (j *Jail) Close() {
 	j.sweeping.Wait()
 	j.groups.close()
-	_ = os.Remove(j.outerDir()) // most hosts never need it
+	_ = os.RemoveAll(j.sharedDir()) // the next start sweeps what stays
+	_ = os.Remove(j.outerDir())     // most hosts never need it
 }

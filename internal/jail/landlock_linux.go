@@ -55,7 +55,7 @@ func (p *plan) restrictFiles() error {
 		paths  []string
 		access uint64
 	}{
-		{slices.Concat(systemPaths(), p.ReadPaths), mayRead},
+		{slices.Concat(systemPaths(), p.readable()), mayRead},
 		// Chromium's sandbox writes its uid maps. Landlock itself keeps other processes' memory and files closed.
 		{append(devices(), "/proc"), mayRead | mayUseFile},
 		{[]string{p.Dir}, handled.Handled_access_fs},

@@ -89,13 +89,13 @@ func (p *plan) buildRoot() error {
 // showHost makes the allowed host paths appear beneath root, where they are on the host.
 func (p *plan) showHost(root string) error {
 	var shown []string
-	paths := slices.Concat(systemPaths(), devices(), p.ReadPaths)
+	paths := slices.Concat(systemPaths(), devices(), p.readable())
 	slices.Sort(paths) // a folder comes before what is in it
 	for _, path := range paths {
-		if slices.ContainsFunc(shown, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }) {
+		if within(path, shown) {
 			continue
 		}
-		switch err := show(path, root+path); {
+		switch err := show(path, root+path, paths); {
 		case err == nil:
 			shown = append(shown, path)
 		case !errors.Is(err, fs.ErrNotExist) || slices.Contains(p.ReadPaths, path):
@@ -105,14 +105,31 @@ func (p *plan) showHost(root string) error {
 	return nil
 }
 
-func show(source, target string) error {
+func within(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+}
+
+func show(source, target string, all []string) error {
 	info, err := os.Stat(source)
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	// A link stays a link where it can. If /etc/localtime is not one, each of
+	// Chromium's processes names its zone by comparing it with every other.
+	if link, err := os.Readlink(source); err == nil {
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(filepath.Dir(source), link)
+		}
+		if within(link, all) {
+			return os.Symlink(link, target)
+		}
+	}
 	if info.IsDir() {
-		err = os.MkdirAll(target, 0o755)
-	} else if err = os.MkdirAll(filepath.Dir(target), 0o755); err == nil {
+		err = os.Mkdir(target, 0o755)
+	} else {
 		err = unix.Mknod(target, unix.S_IFREG|0o644, 0)
 	}
 	if err != nil {

@@ -48,8 +48,10 @@ type Tree struct {
 	// ID is unique, and safe in a path or a log.
 	ID string
 
-	jail    *Jail
-	dir     string
+	jail *Jail
+	dir  string
+	// folder is the one that the program sees, which may be in memory.
+	folder  *os.Root
 	uid     int
 	limits  Limits
 	group   *cgroup
@@ -64,12 +66,14 @@ type Tree struct {
 	closing sync.Once
 }
 
+func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
 // errClosed is the cause of a tree's end when the server asked for it.
 var errClosed = errors.New("closed by the server")
 
 // Start runs a program in a new tree.
 func (j *Jail) Start(ctx context.Context, spec Spec) (*Tree, error) {
-	t := &Tree{ID: strings.ToLower(rand.Text()[:16]), jail: j, limits: spec.Limits}
+	t := &Tree{ID: newID(), jail: j, limits: spec.Limits}
 	t.dir = filepath.Join(j.tier.dir, t.ID)
 	t.ended, t.end = context.WithCancelCause(context.Background())
 	if err := t.start(ctx, spec); err != nil {
@@ -99,13 +103,18 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	defer context.AfterFunc(ctx, func() { _ = t.control.SetDeadline(time.Now()) })()
 	reports := json.NewDecoder(t.control)
 	var started report
+	var handover []*os.File
 	err = json.NewEncoder(t.control).Encode(plan{
 		Argv: spec.Argv, Env: spec.Env, Files: len(spec.Files), Dir: t.dir, UID: t.uid,
 		Namespaces: j.tier.namespaces, Landlock: j.tier.landlock,
 		ReadPaths: j.options.ReadPaths, ScratchBytes: j.options.ScratchBytes, Cgroup: t.group,
+		SharedDir: j.sharedDir(), Shared: j.sharedPaths(),
 	})
 	if err == nil {
-		err = reports.Decode(&started)
+		started, handover, err = receiveStart(t.control, reports)
+	}
+	for _, file := range handover {
+		defer file.Close()
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -115,8 +124,14 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	case started.Error != "":
 		return errors.New(started.Error)
 	}
-	if !j.tier.namespaces {
+	folder := t.dir
+	if j.tier.namespaces {
+		folder = fmt.Sprint("/proc/self/fd/", handover[0].Fd())
+	} else {
 		t.leader = started.Pid
+	}
+	if t.folder, err = os.OpenRoot(folder); err != nil {
+		return fmt.Errorf("open the session folder: %w", err)
 	}
 	t.helpers.Go(func() { t.awaitExit(reports) })
 	if t.limits != (Limits{}) {
@@ -151,35 +166,6 @@ func (t *Tree) startInit(files []*os.File) error {
 	return err
 }
 
-func socketPair() (*net.UnixConn, *os.File, error) {
-	syscall.ForkLock.RLock()
-	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
-	if err == nil {
-		syscall.CloseOnExec(fds[0])
-		syscall.CloseOnExec(fds[1])
-	}
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return nil, nil, err
-	}
-	theirs := os.NewFile(uintptr(fds[1]), "control")
-	ours, err := unixConn(fds[0])
-	if err != nil {
-		_ = theirs.Close()
-		return nil, nil, err
-	}
-	return ours, theirs, nil
-}
-
-// unixConn takes over a socket's descriptor.
-func unixConn(fd int) (*net.UnixConn, error) {
-	file := os.NewFile(uintptr(fd), "control")
-	defer file.Close()
-	conn, err := net.FileConn(file)
-	socket, _ := conn.(*net.UnixConn)
-	return socket, err
-}
-
 func (t *Tree) awaitExit(reports *json.Decoder) {
 	exit := report{Error: "the jail's init was killed"}
 	_ = reports.Decode(&exit) // an init that dies sends nothing
@@ -204,6 +190,9 @@ func (t *Tree) Close() {
 			_ = t.control.Close()
 		}
 		t.helpers.Wait()
+		if t.folder != nil {
+			_ = t.folder.Close()
+		}
 		if t.init != nil {
 			t.awaitInit()
 		}

@@ -20,7 +20,7 @@ func (b *Browser) Prime(ctx context.Context) error {
 		target, err := steps[b.primed](whole)
 		if err == nil {
 			b.primed++
-			err = b.inPage(whole, target, func(session string) error { return b.warmPage(ctx, session) })
+			err = b.inPage(whole, target, func(session string) error { return b.warmPage(whole, session) })
 		}
 		cancel()
 		if err != nil {
@@ -30,13 +30,33 @@ func (b *Browser) Prime(ctx context.Context) error {
 	return nil
 }
 
-// warmPage waits for a tab's renderer, and has it make its JavaScript context.
+// rehearsal has a renderer parse, style and lay out some text, so that its code
+// is mapped and its fonts are open. Nothing is painted or left. It must not
+// navigate, even in a frame: the client's own navigation would then change process.
+const rehearsal = `document.body.innerHTML = "<style>p {font-family: sans-serif} a {font-family: system-ui}</style>" +
+	"<h1>Aa</h1>Aa<p>Aa <b>Aa</b> <a href=#>Aa</a><pre>Aa</pre><input value=Aa><button>Aa</button>";
+document.body.offsetHeight;
+document.body.replaceChildren();`
+
+// warmPage waits for a tab's renderer, and rehearses in it what every client does first.
 func (b *Browser) warmPage(ctx context.Context, session string) error {
-	err := b.mux.Call(ctx, session, "Runtime.evaluate", map[string]string{"expression": "0"}, nil)
-	if ctx.Err() != nil {
-		return nil
+	for _, call := range []struct {
+		method string
+		params any
+	}{
+		{"Page.enable", nil},
+		{"Runtime.enable", nil},
+		{"Network.enable", nil},
+		// These two open the context's cookie store and cache, which its first request would wait for.
+		{"Network.getAllCookies", nil},
+		{"Network.clearBrowserCache", nil},
+		{"Runtime.evaluate", map[string]string{"expression": rehearsal}},
+	} {
+		if err := b.mux.Call(ctx, session, call.method, call.params, nil); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // DropSpares closes the primed tabs that no client has asked for.

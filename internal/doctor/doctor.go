@@ -65,7 +65,7 @@ func DataFolder(path string) Finding {
 	if err != nil {
 		return Failed(check, fmt.Errorf("%s: %w", path, err), "set dataDir (--data-dir) to a folder that this user can write")
 	}
-	free := disk.Bavail * uint64(disk.Bsize) //nolint:gosec // a block size is positive
+	free := disk.Bavail * uint64(disk.Bsize)
 	return Good(check, "%s, %d MiB free", path, free>>20).
 		unless(free >= 1<<30, Warn, "free some disk, or move dataDir: downloads and session folders go there")
 }
@@ -102,7 +102,7 @@ func SharedMemory(private bool) Finding {
 	size := "absent"
 	var shm unix.Statfs_t
 	if unix.Statfs("/dev/shm", &shm) == nil {
-		size = fmt.Sprintf("%d MiB", shm.Blocks*uint64(shm.Bsize)>>20) //nolint:gosec // a block size is positive
+		size = fmt.Sprintf("%d MiB", shm.Blocks*uint64(shm.Bsize)>>20)
 	}
 	if private {
 		return Good("/dev/shm", "each browser has its own; the host's (%s) is not used", size)

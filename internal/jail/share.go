@@ -36,7 +36,7 @@ func (t *Tree) Share(path string) error {
 	}
 	// Whatever the umask, trees run as other users.
 	err = filepath.WalkDir(j.sharedDir(), func(copied string, _ fs.DirEntry, err error) error {
-		return errors.Join(err, os.Chmod(copied, 0o755)) //nolint:gosec // see above
+		return errors.Join(err, os.Chmod(copied, 0o755))
 	})
 	if err == nil {
 		j.shared = append(j.shared, path)

@@ -7,7 +7,7 @@ package socket
 
 import (
 	"bufio"
-	"crypto/sha1" //nolint:gosec // the handshake prescribes it, and it guards nothing
+	"crypto/sha1"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -67,7 +67,7 @@ func Accept(w http.ResponseWriter, r *http.Request, options Options) (*Conn, err
 		return nil, err
 	}
 	key := r.Header.Get("Sec-WebSocket-Key")
-	digest := sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")) //nolint:gosec // see the import
+	digest := sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
 	if _, err := fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
 		base64.StdEncoding.EncodeToString(digest[:])); err != nil {
 		_ = conn.Close()

@@ -1,0 +1,57 @@
+# Each target installs what it needs. Tools go in .tools, and browsers come from the system's packages.
+TOOLS := $(CURDIR)/.tools
+export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
+
+GOLANGCI_LINT := v2.15.0
+
+.PHONY: build run test lint bench fuzz clients browsers
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
+
+run: build
+	@bin/tabhutch install-browser --if-missing >/dev/null
+	bin/tabhutch serve $(ARGS)
+
+# Packages take turns, so that browsers do not compete with the other tests for the CPU.
+test: clients browsers
+	go test -race -p 1 ./api/... ./cmd/... ./internal/...
+	go test -count 1 -timeout 14m ./e2e/...
+
+lint: clients $(TOOLS)/golangci-lint-$(GOLANGCI_LINT)
+	go vet ./...
+	GOOS=darwin go vet ./cmd/...
+	GOOS=windows go vet ./cmd/...
+	go mod tidy -diff
+	golangci-lint run
+	npm run --silent lint
+	ruff check e2e
+
+bench: build clients browsers
+	node bench/main.ts $(ARGS)
+
+FUZZTIME ?= 30s
+fuzz:
+	@for package in $$(go list ./internal/...); do for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; done; done
+
+browsers:
+	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation
+
+clients: node_modules/.package-lock.json $(TOOLS)/python/installed
+
+node_modules/.package-lock.json: package-lock.json | $(TOOLS)/node
+	npm ci --no-audit --no-fund
+
+$(TOOLS)/node:
+	scripts/node.sh $@
+
+$(TOOLS)/python/installed: e2e/clients/requirements.txt
+	python3 -c 'import ensurepip' 2>/dev/null || scripts/packages.sh python3-venv
+	python3 -m venv $(TOOLS)/python
+	$(TOOLS)/python/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+$(TOOLS)/golangci-lint-$(GOLANGCI_LINT):
+	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
+	touch $@

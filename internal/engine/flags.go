@@ -55,6 +55,9 @@ func baseFlags() []string {
 		"--password-store=basic",
 		"--use-mock-keychain",
 		"--disable-features=Translate,MediaRouter,DialMediaRouteProvider,OptimizationHints,AcceptCHFrame,DestroyProfileOnBrowserClose",
+		"--disable-features=NetworkTimeServiceQuerying,PreconnectToSearch,Prewarm,AimEnabled,LensOverlay",
+		// Full Chromium would start renderers for parts of a window that nobody sees.
+		"--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI",
 	}
 }
 

@@ -13,7 +13,7 @@ const primeStepLimit = 5 * time.Second
 // Prime does ahead of time what a client's first page would wait for. It stops
 // early when ctx ends, leaving the browser fit for use, and can then be called again.
 func (b *Browser) Prime(ctx context.Context) error {
-	steps := []func(context.Context) (string, error){b.firstPage, b.mux.AddSpareTab, b.mux.AddSpareContext}
+	steps := []func(context.Context) (string, error){b.firstPage, b.addSpareTab, b.mux.AddSpareContext}
 	for b.primed < len(steps) && ctx.Err() == nil {
 		// A tab left half made would be seen by the client, so a step is never cut short.
 		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), primeStepLimit)
@@ -28,6 +28,19 @@ func (b *Browser) Prime(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// addSpareTab leaves the first tab in front, since full Chromium puts both in one window.
+func (b *Browser) addSpareTab(ctx context.Context) (string, error) {
+	first, err := b.firstPage(ctx)
+	if err != nil {
+		return "", err
+	}
+	spare, err := b.mux.AddSpareTab(ctx)
+	if err != nil {
+		return "", err
+	}
+	return spare, b.mux.Call(ctx, "", "Target.activateTarget", map[string]string{"targetId": first}, nil)
 }
 
 // rehearsal has a renderer parse, style and lay out some text, so that its code

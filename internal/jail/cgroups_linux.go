@@ -85,9 +85,9 @@ func (c *cgroups) tryBeneath(dir string, check func(trial string) error) error {
 	entries, _ := os.ReadDir(dir) // the trial reports a folder that cannot be used
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), c.name+"-") {
-			leftover := filepath.Join(dir, entry.Name())
-			_ = writeControl(leftover, "cgroup.kill", "1")
-			_ = os.Remove(leftover) // one that is still emptying goes at the next start
+			leftover := &cgroup{Name: entry.Name(), Unified: dir}
+			leftover.kill()
+			_ = leftover.remove() // one that will not empty goes at a later start
 		}
 	}
 	trial := filepath.Join(dir, c.name+"-trial")

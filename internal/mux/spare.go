@@ -16,8 +16,9 @@ import (
 // Target.createTarget is answered with it; its events are then released, so that
 // it seems to have been made at that moment.
 type spare struct {
-	// page and tab are the two targets that Chromium makes for one tab.
-	page, tab string
+	page string
+	// tabs are the further targets that Chromium made along with the page's.
+	tabs []targetInfo
 	// context is empty for the default one.
 	context string
 	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
@@ -34,7 +35,7 @@ type withheldEvent struct {
 }
 
 // AddSpareTab starts a spare tab in the default context, and returns its target id.
-// No attachment may be in use yet.
+// No attachment may be in use yet. It opens in the foreground, or it would not have the focus when claimed.
 func (m *Mux) AddSpareTab(ctx context.Context) (string, error) {
 	return m.addSpare(ctx, &spare{})
 }
@@ -60,10 +61,9 @@ func (m *Mux) addSpare(ctx context.Context, s *spare) (string, error) {
 		ID string `json:"targetId"`
 	}
 	params := struct {
-		URL        string `json:"url"`
-		Context    string `json:"browserContextId,omitempty"`
-		Background bool   `json:"background"`
-	}{"about:blank", s.context, s.context == ""} // in the foreground it would hide the first tab
+		URL     string `json:"url"`
+		Context string `json:"browserContextId,omitempty"`
+	}{"about:blank", s.context}
 	if err := m.Call(ctx, "", "Target.createTarget", params, &made); err != nil {
 		return "", err
 	}
@@ -72,11 +72,7 @@ func (m *Mux) addSpare(ctx context.Context, s *spare) (string, error) {
 		return "", err
 	}
 	s.page = made.ID
-	for _, tab := range after {
-		if !slices.Contains(before, tab) {
-			s.tab = tab.TargetID
-		}
-	}
+	s.tabs = slices.DeleteFunc(after, func(tab targetInfo) bool { return slices.Contains(before, tab) })
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.spares = append(m.spares, s)
@@ -117,7 +113,7 @@ func (m *Mux) DropSpares() {
 
 func (m *Mux) spareOf(target string) *spare {
 	for _, s := range m.spares {
-		if target != "" && (target == s.page || target == s.tab) {
+		if target == s.page || slices.Contains(s.tabs, targetInfo{target}) {
 			return s
 		}
 	}

@@ -71,6 +71,7 @@ func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser]) {
 	gauge("sessions_queued", "Clients waiting for a slot.", func(s pool.Status) float64 { return float64(s.Queued) })
 	gauge("sessions_max", "The ceiling on sessions.", func(s pool.Status) float64 { return float64(s.Ceiling) })
 	gauge("browsers_warm", "Browsers ready for a client.", func(s pool.Status) float64 { return float64(s.Warm) })
+	gauge("browsers_primed", "Warm browsers that have their spare tabs.", func(pool.Status) float64 { return float64(browsers.Primed()) })
 	gauge("host_cpu_ratio", "Share of the CPU in use.", func(s pool.Status) float64 { return s.Load.CPUPercent / 100 })
 	gauge("host_memory_ratio", "Share of the memory in use.", func(s pool.Status) float64 { return s.Load.Memory.Percent() / 100 })
 }

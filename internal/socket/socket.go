@@ -45,6 +45,8 @@ type Conn struct {
 
 	writing sync.Mutex
 	out     []byte
+	// broken is the first failure to write. After half a frame, nothing more can be said.
+	broken  error
 	closing atomic.Bool
 }
 

@@ -27,9 +27,7 @@ func (c *Conn) write(op ws.OpCode, payloads ...[]byte) error {
 			out.Write(payload)
 			continue
 		}
-		if err := errors.Join(c.send(out.Bytes()), c.send(payload)); err != nil {
-			return err
-		}
+		_, _ = c.send(out.Bytes()), c.send(payload) // the last send returns the first failure
 		out.Reset()
 	}
 	return c.send(out.Bytes())
@@ -38,22 +36,17 @@ func (c *Conn) write(op ws.OpCode, payloads ...[]byte) error {
 // send writes in pieces, so that its deadline catches a client that has stopped and not one that is slow.
 func (c *Conn) send(data []byte) error {
 	const piece = 1 << 20
-	for len(data) > 0 {
+	for len(data) > 0 && c.broken == nil {
 		if !c.closing.Load() {
 			_ = c.conn.SetWriteDeadline(time.Now().Add(c.options.Unresponsive)) // the write reports a dead socket
 		}
 		n, err := c.conn.Write(data[:min(len(data), piece)])
-		if err != nil {
-			c.Abort() // after half a frame, nothing more can be said
-		}
-		if errors.Is(err, os.ErrDeadlineExceeded) {
-			return c.unresponsive("read nothing")
-		} else if err != nil {
-			return err
+		if c.broken = err; errors.Is(err, os.ErrDeadlineExceeded) {
+			c.broken = c.unresponsive("read nothing")
 		}
 		data = data[n:]
 	}
-	return nil
+	return c.broken
 }
 
 func (c *Conn) unresponsive(what string) error {

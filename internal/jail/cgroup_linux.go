@@ -57,7 +57,7 @@ func (c *cgroups) create(id string, limits Limits) (*cgroup, error) {
 			return g, err
 		}
 	}
-	for _, controller := range []string{memoryCap, cpuCap, pidCap} {
+	for _, controller := range caps() {
 		controls, v1 := limits.controls(controller)
 		if controls == nil || !c.holds(controller) {
 			continue

@@ -19,6 +19,13 @@ const (
 	pidCap    = "pids"
 )
 
+func caps() []string { return []string{memoryCap, cpuCap, pidCap} }
+
+var (
+	errNoCgroup     = errors.New("no cgroup is mounted")
+	errSharedCgroup = errors.New("the server shares its cgroup with other processes")
+)
+
 // cgroups is where trees' groups can be made: always directly beneath the server's own.
 type cgroups struct {
 	name string
@@ -47,7 +54,7 @@ func openCgroups(name string, allowed bool) (*cgroups, []string) {
 	}
 	unifiedErr := c.useUnified(own[host.Unified].Dir)
 	var notes []string
-	for _, controller := range []string{memoryCap, cpuCap, pidCap} {
+	for _, controller := range caps() {
 		err := unifiedErr
 		if group, isV1 := own[controller]; isV1 {
 			if err = c.tryBeneath(group.Dir, nil); err == nil {
@@ -68,7 +75,7 @@ func openCgroups(name string, allowed bool) (*cgroups, []string) {
 
 func (c *cgroups) useUnified(dir string) error {
 	if dir == "" {
-		return errors.New("no cgroup is mounted")
+		return errNoCgroup
 	}
 	return c.tryBeneath(dir, func(trial string) error {
 		if err := canSpawnInto(trial); err != nil {
@@ -126,7 +133,9 @@ func (c *cgroups) delegate(controller string) error {
 		if err := c.stepAside(); err != nil {
 			return err
 		}
-		if err := writeControl(c.unified, "cgroup.subtree_control", "+"+controller); err != nil {
+		if err := writeControl(c.unified, "cgroup.subtree_control", "+"+controller); errors.Is(err, syscall.EBUSY) {
+			return errSharedCgroup
+		} else if err != nil {
 			return err
 		}
 		c.enabled = append(c.enabled, controller)
@@ -140,23 +149,31 @@ func (c *cgroups) stepAside() error {
 		return nil
 	}
 	if members := readControl(c.unified, "cgroup.procs"); !slices.Equal(members, []string{fmt.Sprint(os.Getpid())}) {
-		return errors.New("the server shares its cgroup with other processes")
+		return errSharedCgroup
 	}
 	leaf := filepath.Join(c.unified, c.name+"-server")
 	if err := os.Mkdir(leaf, 0o755); err != nil {
 		return err
 	}
 	c.leaf = leaf
-	return writeControl(leaf, "cgroup.procs", "0")
+	return enter(leaf)
+}
+
+// enter moves the server, with all its threads, into a group.
+func enter(dir string) error { return writeControl(dir, "cgroup.procs", "0") }
+
+// withdraw takes v2 controllers from the groups beneath dir, as far as it may.
+func withdraw(dir string, controllers []string) {
+	for _, controller := range controllers {
+		_ = writeControl(dir, "cgroup.subtree_control", "-"+controller)
+	}
 }
 
 // close puts the server's group back as it was, as far as it still may.
 func (c *cgroups) close() {
-	for _, controller := range c.enabled {
-		_ = writeControl(c.unified, "cgroup.subtree_control", "-"+controller)
-	}
+	withdraw(c.unified, c.enabled)
 	if c.leaf != "" {
-		_ = writeControl(c.unified, "cgroup.procs", "0")
+		_ = enter(c.unified)
 		_ = os.Remove(c.leaf)
 	}
 	c.enabled, c.leaf = nil, ""

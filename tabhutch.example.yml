@@ -30,6 +30,10 @@
 ## `error`.
 # log: info
 
+## The account that a server started as root changes to, once it has its port
+## and its cgroup.
+# user: ""
+
 auth:
   ## Opens throwaway sessions without a token, on any address.
   # disabled: false
@@ -64,7 +68,7 @@ pool:
   ## How long a spare browser beyond `pool.minReady` is kept unused.
   # warmIdleMs: 300000
 
-  ## Age at which an unused browser is replaced.
+  ## Age at which an unused browser is replaced; 0 is never.
   # warmMaxAgeMs: 3600000
 
   ## Finds an `auto` session limit by measuring real browsers; false estimates
@@ -85,9 +89,13 @@ session:
   ## Memory that one session may use, in MiB; 0 is no limit.
   # memoryMaxMb: 0
 
-  ## Size of the in-memory folder that holds a throwaway browser's profile, in
-  ## MiB. At least 1.
+  ## Size of the in-memory folder that holds a browser's profile, in MiB; 0
+  ## keeps it on disk.
   # tmpfsSizeMb: 512
+
+  ## Disk that one session's folder may take, downloads and uploads included, in
+  ## MiB. At least 1.
+  # diskMaxMb: 4096
 
   ## How long a killed browser may take to go before that is logged as an error.
   ## At least 1.
@@ -100,18 +108,18 @@ session:
   # pidsMax: 0
 
   ## Serves one session, then exits. Forces `pool.maxSessions` to 1, and turns
-  ## calibration and resuming off.
+  ## calibration off.
   # singleUse: false
 
-  ## How long a browser is held for its client to resume after a broken
-  ## connection; 0 is off.
+  ## Accepted from browserserve's settings, with a warning; a session ends with
+  ## its connection.
   # resumeWindowMs: 0
 
 pressure:
-  ## CPU use above which new clients are slowed or refused. From 1 to 100.
+  ## CPU use above which new clients are queued. From 1 to 100.
   # maxCpuPercent: 95
 
-  ## Memory use above which new clients are slowed or refused. From 1 to 100.
+  ## Memory use above which new clients are refused. From 1 to 100.
   # maxMemoryPercent: 95
 
 chrome:
@@ -131,6 +139,9 @@ chrome:
   ## Further command-line flags for each browser, one flag an entry.
   # extraFlags: []
 
+  ## Folders of unpacked extensions to load. They need full Chromium.
+  # extensions: []
+
   ## How long a browser may take to start. At least 1.
   # launchTimeoutMs: 30000
 
@@ -140,6 +151,36 @@ chrome:
   ## Hides `navigator.webdriver`, and reports an ordinary Chrome user agent and
   ## a 1920x1080 screen.
   # stealth: false
+
+network:
+  ## Whether sessions have a network at all. One of `egress`, `none`.
+  # mode: egress
+
+  ## The hosts that pages may reach. Left empty, it allows nothing.
+  # allowHosts: ["*"]
+
+  ## Hosts that pages may not reach.
+  # blockHosts: []
+
+  ## Private addresses, ranges or names that pages may reach.
+  # allowPrivate: []
+
+  ## Ports that are closed on public addresses: mail and mining.
+  # blockedPorts: [25, 465, 587, 3333, 4444, 5555, 7777, 14444, 45700]
+
+  ## URL schemes that clients may open beside http, https, about, blob and data,
+  ## such as `file` or `chrome`.
+  # allowSchemes: []
+
+  ## PEM files of further certificate authorities to trust. Needs `certutil`,
+  ## from libnss3-tools.
+  # caFiles: []
+
+  ## The address of the DNS server for pages' lookups. Unset: the system's.
+  # dns: ""
+
+  ## An upstream proxy for every session, as `scheme://user:password@host:port`.
+  # proxy: ""
 
 proxy:
   ## Lets a client name an upstream proxy for its session.

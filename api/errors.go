@@ -14,6 +14,8 @@ const (
 	BadRequest       Code = "bad_request"
 	Unsupported      Code = "unsupported"
 	ProxyUnsupported Code = "proxy_unsupported"
+	InvalidProxy     Code = "invalid_proxy"
+	ProxyNotAllowed  Code = "proxy_not_allowed"
 
 	Unauthorized Code = "unauthorized"
 	Forbidden    Code = "forbidden"
@@ -22,6 +24,9 @@ const (
 	UnknownProfileToken Code = "unknown_profile_token"
 	UnknownResumeToken  Code = "unknown_resume_token"
 	MethodNotAllowed    Code = "method_not_allowed"
+
+	Conflict      Code = "conflict"
+	QuotaExceeded Code = "quota_exceeded"
 
 	Internal Code = "internal"
 
@@ -37,7 +42,7 @@ const (
 // Status is the HTTP status that carries c.
 func (c Code) Status() int {
 	switch c {
-	case BadRequest, Unsupported, ProxyUnsupported:
+	case BadRequest, Unsupported, ProxyUnsupported, InvalidProxy, ProxyNotAllowed:
 		return http.StatusBadRequest
 	case Unauthorized:
 		return http.StatusUnauthorized
@@ -47,6 +52,10 @@ func (c Code) Status() int {
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
+	case Conflict:
+		return http.StatusConflict
+	case QuotaExceeded:
+		return http.StatusRequestEntityTooLarge
 	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent:
 		return http.StatusServiceUnavailable
 	default:

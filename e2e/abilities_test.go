@@ -32,17 +32,19 @@ const abilities = `(async () => {
 		fonts: ["serif", "sans-serif", "monospace", "Liberation Serif"].map(width),
 		video: ["video/mp4; codecs=avc1.42E01E", "video/webm; codecs=vp9", "audio/mpeg"].map(type => new Audio().canPlayType(type)),
 		wasm: WebAssembly.validate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])), online: navigator.onLine,
+		language: [navigator.language, new Intl.NumberFormat().format(12345.6), ["b", "A", "a"].sort(new Intl.Collator().compare)],
 		cores: navigator.hardwareConcurrency, zone: Intl.DateTimeFormat().resolvedOptions().timeZone, globals: Object.getOwnPropertyNames(window).length,
 	});
 })()`
 
 // plainBrowser starts Chromium as it comes, less its calls home.
-func plainBrowser(t *testing.T, path string) (*cdp, int) {
+func plainBrowser(t *testing.T, path string, flags ...string) (*cdp, int) {
 	dir := openDir(t)
 	command := exec.Command(path, "--headless", "--remote-debugging-port=0", "--user-data-dir="+filepath.Join(dir, "profile"), "--no-first-run",
 		"--disable-background-networking", "--disable-component-update", "--disable-crash-reporter", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.*")
+	command.Args = append(command.Args, flags...)
 	output := new(syncBuffer)
-	command.Stderr, command.Env = output, []string{"HOME=" + dir, "TMPDIR=" + dir}
+	command.Stderr, command.Env = output, []string{"HOME=" + dir, "TMPDIR=" + dir, "LANG=en_US.UTF-8"}
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if os.Geteuid() == 0 {
 		command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}

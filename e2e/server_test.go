@@ -48,7 +48,8 @@ func (s setup) command(args ...string) *exec.Cmd {
 	command := exec.Command(argv[0], append(argv[1:], s.args...)...)
 	command.Dir = s.dir
 	command.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + s.dir, "TMPDIR=" + s.dir, "GORACE=halt_on_error=1"}
-	for _, variable := range append([]string{"DATA_DIR=data", "PORT=0", "DRAIN_TIMEOUT_MS=1", "POOL_MAX_SESSIONS=8", "CHROME_EXECUTABLE_PATH=" + shellPath}, s.env...) {
+	// Lookups go to a closed port, so that none of full Chromium's own can leave the machine.
+	for _, variable := range append([]string{"DATA_DIR=data", "PORT=0", "DRAIN_TIMEOUT_MS=1", "NETWORK_DNS=127.0.0.1:1", "POOL_MAX_SESSIONS=8", "CHROME_EXECUTABLE_PATH=" + shellPath}, s.env...) {
 		command.Env = append(command.Env, "TABHUTCH_"+variable)
 	}
 	command.Env = append(command.Env, s.rawEnv...)

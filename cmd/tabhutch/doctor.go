@@ -16,6 +16,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/internal/config"
 	"github.com/tabhutch/tabhutch/internal/doctor"
+	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
 	"github.com/tabhutch/tabhutch/internal/host"
@@ -53,7 +54,11 @@ func findingsCommand(name, short string, examine func(context.Context, config.Co
 		if err != nil {
 			return err
 		}
-		printNotes(notes)
+		further, err := becomeUser(cfg)
+		if err != nil {
+			return err
+		}
+		printNotes(append(notes, further...))
 		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 
@@ -102,9 +107,9 @@ func tryBrowser(ctx context.Context, cfg config.Config) []doctor.Finding {
 	quiet := slog.New(slog.DiscardHandler)
 	cell, err := openJail(ctx, cfg, dir, browser, quiet)
 	if err != nil {
-		return append(findings, doctor.Failed("jail", err, "check jail.readPaths, and that this user may start processes"))
+		return append(findings, doctor.Failed("jail", err, "mend the setting named, or check jail.readPaths and that this user may start processes"))
 	}
 	defer cell.Close()
-	return slices.Concat(findings, doctor.Launch(ctx, engine.New(engineOptions(cfg, browser, cell, quiet))),
-		doctor.Isolation(cell.Isolation()), []doctor.Finding{doctor.SharedMemory(cell.PrivateShm())})
+	return slices.Concat(findings, doctor.Launch(ctx, engine.New(engineOptions(cfg, browser, cell, egress.New(egress.Options{}), quiet))),
+		doctor.Isolation(cell.Isolation()), []doctor.Finding{doctor.SharedMemory(cell.Namespaces())})
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"strconv"
 
@@ -51,9 +52,13 @@ func edgeOptions(cfg config.Config, data *datadir.Dir, address net.Addr) (option
 			return options, fmt.Errorf("externalAddress: %w", err)
 		}
 	}
+	bound := netip.MustParseAddrPort(address.String())
+	if options.Network, err = newNetwork(cfg); err != nil {
+		return options, err
+	}
+	options.Network.Guard(bound.Port())
 	if cfg.Token == "" {
-		bound, _ := address.(*net.TCPAddr)
-		options.Access.Local = bound.IP.IsLoopback()
+		options.Access.Local = bound.Addr().IsLoopback()
 		options.Access.Token, err = data.Token()
 	}
 	return options, err

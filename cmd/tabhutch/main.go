@@ -27,6 +27,9 @@ const (
 // errReported is a failure that the command's own output has explained.
 var errReported = errors.New("reported")
 
+// usageError is wrong usage that only the command itself can see.
+type usageError struct{ error }
+
 func run(args []string) int {
 	understood := false
 	root := &cobra.Command{
@@ -37,7 +40,7 @@ func run(args []string) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(append(serverCommands(), installCommand())...)
+	root.AddCommand(append(serverCommands(), installCommand(), connectCommand())...)
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())
@@ -48,7 +51,7 @@ func run(args []string) int {
 	switch {
 	case err == nil:
 		return 0
-	case !understood:
+	case !understood || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "error: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitUsage
 	case !errors.Is(err, errReported):

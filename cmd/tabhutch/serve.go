@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/config"
 	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/engine"
@@ -68,16 +69,24 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	// A log that nobody reads any more must not end the sessions.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
-	data, err := datadir.Claim(cfg.DataDir)
-	if err != nil {
-		return err
-	}
-	defer data.Release()
+	// The port and the TLS key may need the root that becomeUser gives up.
 	listener, err := listen(ctx, cfg, log)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	notes, err := becomeUser(cfg)
+	if err != nil {
+		return err
+	}
+	for _, note := range notes {
+		log.Warn(note)
+	}
+	data, err := datadir.Claim(cfg.DataDir)
+	if err != nil {
+		return err
+	}
+	defer data.Release()
 	options, err := edgeOptions(cfg, data, listener.Addr())
 	if err != nil {
 		return err
@@ -93,7 +102,8 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	}
 	defer cell.Close()
 	options.Log, options.Metrics, options.Isolation = log, server.NewMetrics(), cell.Isolation()
-	launching := engineOptions(cfg, browser, cell, log)
+	options.ClosedDirs = []string{cfg.DataDir, cell.Dir()}
+	launching := engineOptions(cfg, browser, cell, options.Network, log)
 	launching.Launched = options.Metrics.Launched
 	options.Engine = engine.New(launching)
 	if options.Pool, err = newPool(cfg, data, browser, options.Engine, log); err != nil {
@@ -106,9 +116,9 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
 		Engine: options.Engine, Pool: options.Pool, Log: log,
-		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse,
-		Ended: func(cause session.Cause, lasted time.Duration) {
-			options.Metrics.Ended(cause, lasted)
+		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes,
+		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
+			options.Metrics.Ended(cause, lasted, usage)
 			trim.Reset(trimAfter)
 		},
 	})

@@ -33,6 +33,22 @@ type Command struct {
 	Params jsontext.Value
 }
 
+// Encode writes c into a new buffer.
+func (c Command) Encode() []byte { return append(append(c.appendHead(nil), c.Params...), '}') }
+
+// appendHead writes all that comes before the parameters.
+func (c Command) appendHead(out []byte) []byte {
+	out = strconv.AppendInt(append(out, idHead...), c.ID, 10)
+	out = appendString(append(out, `,"method":`...), c.Method)
+	if c.Session != "" {
+		out = appendString(append(out, `,"sessionId":`...), c.Session)
+	}
+	if len(c.Params) > 0 {
+		out = append(out, `,"params":`...)
+	}
+	return out
+}
+
 // BadCommand is a message that must not reach the browser.
 type BadCommand struct {
 	Reason *Error
@@ -186,14 +202,7 @@ func NewWriter(pipe io.Writer) *Writer { return &Writer{pipe: pipe} }
 func (w *Writer) Write(c Command) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	out := strconv.AppendInt(append(w.buffer[:0], idHead...), c.ID, 10)
-	out = appendString(append(out, `,"method":`...), c.Method)
-	if c.Session != "" {
-		out = appendString(append(out, `,"sessionId":`...), c.Session)
-	}
-	if len(c.Params) > 0 {
-		out = append(out, `,"params":`...)
-	}
+	out := c.appendHead(w.buffer[:0])
 	if len(c.Params) > chunk {
 		// Too big to be worth copying.
 		for _, part := range [][]byte{out, c.Params} {

@@ -2,6 +2,7 @@ package cdp
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -57,7 +58,11 @@ func Unmarshal(raw []byte, v any) error {
 func Result(v any) []byte { return append([]byte(`"result":`), Marshal(v)...) }
 
 // Failure makes the body of an error reply.
-func Failure(err *Error) []byte { return append([]byte(`"error":`), Marshal(err)...) }
+func Failure(err error) []byte {
+	refusal := &Error{Code: ServerError, Message: err.Error()}
+	errors.As(err, &refusal)
+	return append([]byte(`"error":`), Marshal(refusal)...)
+}
 
 // Event makes the body of an event.
 func Event(method string, params any) []byte {

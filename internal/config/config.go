@@ -23,6 +23,7 @@ func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millis
 //	min, max a number's bounds; min is 0 unless given
 //	oneof    the words that it accepts
 //	form     the shape of its text, or of each entry: a case in normalise
+//	blank    "kept" if no value means an empty list, and not the default
 //	doc      one line for docs/settings.md and tabhutch.example.yml
 type Config struct {
 	Host            string   `key:"host" default:"127.0.0.1" form:"host" doc:"Address to listen on; 0.0.0.0 is every interface."`
@@ -33,12 +34,14 @@ type Config struct {
 	ExternalAddress string   `key:"externalAddress" form:"url" doc:"The ws, wss, http or https URL at which clients reach the server; it may have a path prefix. Unset: taken from each request."`
 	TrustedProxies  []string `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
 	Log             string   `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
+	User            string   `key:"user" doc:"The account that a server started as root changes to, once it has its port and its cgroup."`
 	Auth            Auth     `key:"auth"`
 	TLS             TLS      `key:"tls"`
 	Pool            Pool     `key:"pool"`
 	Session         Session  `key:"session"`
 	Pressure        Pressure `key:"pressure"`
 	Chrome          Chrome   `key:"chrome"`
+	Network         Network  `key:"network"`
 	Proxy           Proxy    `key:"proxy"`
 	Jail            Jail     `key:"jail"`
 }
@@ -63,7 +66,7 @@ type Pool struct {
 	MaxQueue       int    `key:"maxQueue" default:"10" doc:"Most clients that may wait for a session; further ones are refused."`
 	QueueTimeoutMs Millis `key:"queueTimeoutMs" default:"30000" doc:"How long a client may wait for a session."`
 	WarmIdleMs     Millis `key:"warmIdleMs" default:"300000" doc:"How long a spare browser beyond 'pool.minReady' is kept unused."`
-	WarmMaxAgeMs   Millis `key:"warmMaxAgeMs" default:"3600000" doc:"Age at which an unused browser is replaced."`
+	WarmMaxAgeMs   Millis `key:"warmMaxAgeMs" default:"3600000" doc:"Age at which an unused browser is replaced; 0 is never."`
 	Calibrate      bool   `key:"calibrate" default:"true" doc:"Finds an 'auto' session limit by measuring real browsers; false estimates it."`
 }
 
@@ -73,18 +76,19 @@ type Session struct {
 	KeepAliveMs    Millis `key:"keepAliveMs" default:"20000" doc:"Interval of keep-alives on a quiet connection; 0 is off."`
 	UnresponsiveMs Millis `key:"unresponsiveMs" default:"300000" min:"1" doc:"Drops a client that neither reads nor answers pings for this long."`
 	MemoryMaxMb    int    `key:"memoryMaxMb" default:"0" doc:"Memory that one session may use, in MiB; 0 is no limit."`
-	TmpfsSizeMb    int    `key:"tmpfsSizeMb" default:"512" min:"1" doc:"Size of the in-memory folder that holds a throwaway browser's profile, in MiB."`
+	TmpfsSizeMb    int    `key:"tmpfsSizeMb" default:"512" doc:"Size of the in-memory folder that holds a browser's profile, in MiB; 0 keeps it on disk."`
+	DiskMaxMb      int    `key:"diskMaxMb" default:"4096" min:"1" doc:"Disk that one session's folder may take, downloads and uploads included, in MiB."`
 	KillGraceMs    Millis `key:"killGraceMs" default:"5000" min:"1" doc:"How long a killed browser may take to go before that is logged as an error."`
 	CPUPercent     int    `key:"cpuPercent" default:"0" doc:"CPU that one session may use, in percent of one core; 0 is no limit."`
 	PidsMax        int    `key:"pidsMax" default:"0" doc:"Processes and threads that one session may have; 0 is no limit."`
-	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration and resuming off."`
-	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"How long a browser is held for its client to resume after a broken connection; 0 is off."`
+	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration off."`
+	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"Accepted from browserserve's settings, with a warning; a session ends with its connection."`
 }
 
 // Pressure holds the load above which clients are slowed or refused.
 type Pressure struct {
-	MaxCPUPercent    float64 `key:"maxCpuPercent" default:"95" min:"1" max:"100" doc:"CPU use above which new clients are slowed or refused."`
-	MaxMemoryPercent float64 `key:"maxMemoryPercent" default:"95" min:"1" max:"100" doc:"Memory use above which new clients are slowed or refused."`
+	MaxCPUPercent    float64 `key:"maxCpuPercent" default:"95" min:"1" max:"100" doc:"CPU use above which new clients are queued."`
+	MaxMemoryPercent float64 `key:"maxMemoryPercent" default:"95" min:"1" max:"100" doc:"Memory use above which new clients are refused."`
 }
 
 // Chrome says which browser runs, and how.
@@ -94,9 +98,23 @@ type Chrome struct {
 	NoSandbox       bool     `key:"noSandbox" default:"false" doc:"Runs browsers without Chromium's own sandbox."`
 	RequireSandbox  bool     `key:"requireSandbox" default:"false" doc:"Refuses sessions where Chromium's sandbox cannot work. Conflicts with 'chrome.noSandbox'."`
 	ExtraFlags      []string `key:"extraFlags" form:"flag" doc:"Further command-line flags for each browser, one flag an entry."`
+	Extensions      []string `key:"extensions" form:"path" doc:"Folders of unpacked extensions to load. They need full Chromium."`
 	LaunchTimeoutMs Millis   `key:"launchTimeoutMs" default:"30000" min:"1" doc:"How long a browser may take to start."`
 	MaxFrameBytes   int      `key:"maxFrameBytes" default:"268435456" min:"1" doc:"Largest CDP message, in bytes."`
 	Stealth         bool     `key:"stealth" default:"false" doc:"Hides 'navigator.webdriver', and reports an ordinary Chrome user agent and a 1920x1080 screen."`
+}
+
+// Network holds the operator's rules on where pages may connect. A session's own can only narrow them.
+type Network struct {
+	Mode         string   `key:"mode" default:"egress" oneof:"egress none" doc:"Whether sessions have a network at all."`
+	AllowHosts   []string `key:"allowHosts" default:"*" form:"rule" blank:"kept" doc:"The hosts that pages may reach. Left empty, it allows nothing."`
+	BlockHosts   []string `key:"blockHosts" form:"rule" doc:"Hosts that pages may not reach."`
+	AllowPrivate []string `key:"allowPrivate" form:"rule" doc:"Private addresses, ranges or names that pages may reach."`
+	BlockedPorts []string `key:"blockedPorts" default:"25,465,587,3333,4444,5555,7777,14444,45700" form:"port" doc:"Ports that are closed on public addresses: mail and mining."`
+	AllowSchemes []string `key:"allowSchemes" form:"scheme" doc:"URL schemes that clients may open beside http, https, about, blob and data, such as 'file' or 'chrome'."`
+	CAFiles      []string `key:"caFiles" form:"path" doc:"PEM files of further certificate authorities to trust. Needs 'certutil', from libnss3-tools."`
+	DNS          string   `key:"dns" form:"dns" doc:"The address of the DNS server for pages' lookups. Unset: the system's."`
+	Proxy        string   `key:"proxy" form:"upstream" doc:"An upstream proxy for every session, as 'scheme://user:password@host:port'."`
 }
 
 // Proxy governs the upstream proxies that clients may ask for.

@@ -36,7 +36,7 @@ func describe(s setting) string {
 
 func defaultText(s setting) string {
 	if s.isList() {
-		return "[" + s.tag.Get("default") + "]"
+		return "[" + strings.NewReplacer("*", `"*"`, ",", ", ").Replace(s.tag.Get("default")) + "]"
 	}
 	return s.tag.Get("default")
 }

@@ -85,6 +85,8 @@ func (d *document) readKey(section string, key, value *yaml.Node) {
 		return
 	}
 	switch {
+	case isNull(value) && isSetting && s.keepsBlank():
+		d.assign(s, "", d.at(key.Line))
 	case isNull(value):
 		if path == "token" && hidesValue(key.LineComment+value.LineComment) {
 			d.fail(d.at(key.Line), "token starts with #, which begins a comment; quote it")

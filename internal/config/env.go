@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// environ holds the variables that are not blank.
+// environ holds the variables, trimmed.
 type environ map[string]string
 
 func parseEnviron(pairs []string) environ {
@@ -22,7 +22,7 @@ func parseEnviron(pairs []string) environ {
 			name = strings.ToUpper(name)
 		}
 		// A secret that was made from a file often ends in a line break.
-		if value = strings.TrimSpace(value); value == "" || serviceLink.MatchString(pair) {
+		if value = strings.TrimSpace(value); serviceLink.MatchString(pair) {
 			delete(env, name)
 		} else {
 			env[name] = value
@@ -58,7 +58,10 @@ func (l *loader) readEnv(flags map[string]string) {
 		s := l.settings[path]
 		names := s.variables()
 		known = append(known, names...)
-		i := slices.IndexFunc(names, func(name string) bool { return l.env[name] != "" })
+		i := slices.IndexFunc(names, func(name string) bool {
+			value, set := l.env[name]
+			return value != "" || set && s.keepsBlank()
+		})
 		if i < 0 || strings.TrimSpace(flags[path]) != "" {
 			continue
 		}
@@ -70,7 +73,7 @@ func (l *loader) readEnv(flags map[string]string) {
 		l.assign(s, text, names[i])
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.env)) {
-		if !slices.Contains(known, name) {
+		if l.env[name] != "" && !slices.Contains(known, name) {
 			l.noteUnread(name)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/tabhutch/tabhutch/internal/policy"
 )
 
 // normalise checks text against a field's form tag, and gives the spelling
@@ -28,6 +30,19 @@ func normalise(form, text, home string) (string, error) {
 	case "range":
 		_, err := parseRange(text)
 		return text, err
+	case "rule":
+		_, err := policy.ParseRule(text)
+		return text, err
+	case "upstream":
+		_, err := policy.ParseUpstream(text)
+		return text, err
+	case "port":
+		_, err := policy.ParsePort(text)
+		return text, err
+	case "scheme":
+		return scheme(text)
+	case "dns":
+		return dnsServer(text)
 	case "flag":
 		return text, checkFlag(text)
 	case "path":
@@ -137,6 +152,24 @@ func origin(text string) (string, error) {
 		u.Host = strings.TrimSuffix(u.Host, ":"+u.Port())
 	}
 	return u.Scheme + "://" + u.Host, nil
+}
+
+func scheme(text string) (string, error) {
+	name := strings.ToLower(strings.TrimRight(text, ":/"))
+	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+.-") != "" {
+		return "", errors.New("must be a URL scheme, such as file")
+	}
+	return name, nil
+}
+
+func dnsServer(text string) (string, error) {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		return netip.AddrPortFrom(addr, 53).String(), nil
+	}
+	if _, err := netip.ParseAddrPort(text); err != nil {
+		return "", errors.New("must be one IP address, with or without a port")
+	}
+	return text, nil
 }
 
 func parseRange(text string) (netip.Prefix, error) {

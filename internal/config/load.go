@@ -83,7 +83,7 @@ func (l *loader) note(format string, args ...any) {
 
 // assign sets s from text, unless that is blank.
 func (l *loader) assign(s setting, text, origin string) {
-	if text = strings.TrimSpace(text); text == "" {
+	if text = strings.TrimSpace(text); text == "" && !s.keepsBlank() {
 		return
 	}
 	if err := s.set(text, l.env.home()); err != nil {

@@ -62,6 +62,9 @@ func Default() Config {
 
 func (s setting) isList() bool { return s.field.Kind() == reflect.Slice }
 
+// keepsBlank is for an allow list, which must not turn into "everything" by coming out empty.
+func (s setting) keepsBlank() bool { return s.tag.Get("blank") == "kept" }
+
 func (s setting) envName() string {
 	name := []rune(envPrefix)
 	for _, r := range strings.ReplaceAll(s.path, ".", "_") {

@@ -72,6 +72,8 @@ func slipIn(line string) string {
 		return "the line is indented with a tab; YAML needs spaces"
 	case what != "":
 		return "the line holds " + what
+	case regexp.MustCompile(`[ \[,]\*(\.|[],]|$)`).MatchString(line):
+		return `YAML reads a leading * as an alias; quote the entry, as in "*.example.com"`
 	case strings.HasPrefix(line[len(indent):], "```"):
 		return "the line is a Markdown fence; remove it"
 	case regexp.MustCompile(`^ *[\w.]+(:[^\s]| *=)`).MatchString(line):

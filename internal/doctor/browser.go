@@ -4,10 +4,12 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/tabhutch/tabhutch/internal/engine"
+	"github.com/tabhutch/tabhutch/internal/jail"
 )
 
 // Launch starts one real browser, times it, and checks its sandbox and its fonts.
@@ -21,6 +23,8 @@ func Launch(ctx context.Context, browsers *engine.Engine) []Finding {
 	switch {
 	case err != nil && status.SandboxBlocked:
 		return []Finding{Failed("launch", err, "see the sandbox's remedy"), sandbox.unless(false, Fail, allowNamespaces+"; or unset chrome.requireSandbox")}
+	case errors.As(err, new(*jail.LimitError)):
+		return []Finding{Failed("launch", err, "raise the cap: session.memoryMaxMb, pidsMax, diskMaxMb or tmpfsSizeMb")}
 	case err != nil:
 		return []Finding{Failed("launch", err, "check that chrome.executablePath is a Chromium that runs here, or run `tabhutch install-browser`; "+
 			"a wrapper script, or libraries in unusual places, need jail.readPaths")}

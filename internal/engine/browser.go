@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/files"
 	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/jail"
 	"github.com/tabhutch/tabhutch/internal/mux"
@@ -19,6 +21,10 @@ import (
 
 // Browser is one running browser, in a jail of its own.
 type Browser struct {
+	// Network is its only way out. It is closed until a session opens it.
+	Network *egress.Proxy
+	Files   *files.Folder
+
 	tree    *jail.Tree
 	mux     *mux.Mux
 	version api.BrowserVersion
@@ -83,10 +89,11 @@ func (b *Browser) spawn(ctx context.Context, options Options, flags []string) er
 
 	var err error
 	b.tree, err = options.Jail.Start(ctx, jail.Spec{
-		Argv:   append([]string{options.Executable}, flags...),
-		Env:    environment(),
-		Files:  theirs,
-		Limits: options.Limits,
+		Argv:     append([]string{options.Executable}, flags...),
+		Env:      environment(),
+		Files:    theirs,
+		Limits:   options.Limits,
+		ExitFlag: "--proxy-server=socks5://",
 	})
 	if err != nil {
 		return err
@@ -99,19 +106,24 @@ func (b *Browser) spawn(ctx context.Context, options Options, flags []string) er
 		_ = reads[messages].SetReadDeadline(time.Now().Add(lastWords))
 		<-b.mux.Done()
 	})
+	b.Network = options.Network.Serve(b.tree.Exit)
+	folder, inner, uid, err := b.tree.Files()
+	if err != nil {
+		return fmt.Errorf("open the session's files: %w", err)
+	}
+	b.Files = files.New(folder, inner, uid, b.tree.DiskFree)
 	return nil
 }
 
 // lastWords is how long what a browser wrote before it ended may take to be read.
 const lastWords = 50 * time.Millisecond
 
-// environment passes on only the server's language and time zone.
+// environment passes on only the server's time zone. Without a UTF-8 locale
+// Chromium drops uploads, and renames downloads, whose names are not ASCII.
 func environment() []string {
-	var env []string
-	for _, name := range []string{"LANG", "LANGUAGE", "LC_ALL", "TZ"} {
-		if value, set := os.LookupEnv(name); set {
-			env = append(env, name+"="+value)
-		}
+	env := []string{"LC_CTYPE=C.UTF-8"}
+	if zone, set := os.LookupEnv("TZ"); set {
+		env = append(env, "TZ="+zone)
 	}
 	return env
 }
@@ -193,12 +205,18 @@ func (b *Browser) Close() {
 		b.tree.Close()
 		_ = b.pipes[0].SetReadDeadline(time.Now().Add(lastWords))
 	}
+	if b.Network != nil {
+		b.Network.Close()
+	}
+	if b.Files != nil {
+		b.Files.Close()
+	}
 	b.reading.Wait()
 	closeAll(b.pipes)
 }
 
-func closeAll(files []*os.File) {
-	for _, file := range files {
+func closeAll(pipes []*os.File) {
+	for _, file := range pipes {
 		_ = file.Close() // some are closed already
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/jail"
 )
 
@@ -31,12 +32,15 @@ const (
 
 // Options apply to every browser of an Engine.
 type Options struct {
-	Executable    string
-	Jail          *jail.Jail
-	Limits        jail.Limits
-	Sandbox       SandboxPolicy
-	Stealth       bool
-	ExtraFlags    []string
+	Executable string
+	Jail       *jail.Jail
+	Network    *egress.Network
+	Limits     jail.Limits
+	Sandbox    SandboxPolicy
+	Stealth    bool
+	ExtraFlags []string
+	// Extensions are folders that the jail must show.
+	Extensions    []string
 	LaunchTimeout time.Duration
 	// MaxMessage bounds one CDP message from a browser.
 	MaxMessage int

@@ -5,6 +5,8 @@ package engine
 import (
 	"slices"
 	"strings"
+
+	"github.com/tabhutch/tabhutch/internal/egress"
 )
 
 // baseFlags apply to every browser. None weakens the sandbox or takes an
@@ -14,6 +16,10 @@ func baseFlags() []string {
 		"--headless",
 		"--remote-debugging-pipe",
 		"--user-data-dir=profile",
+
+		// The proxy resolves names and carries TCP. Nothing else is to be tried.
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*, EXCLUDE *session.localhost",
+		"--disable-quic",
 
 		// Speed. Chromium does not sandbox its network service on Linux, nor a GPU
 		// process that renders in software, so running them in the browser's own loses nothing.
@@ -49,7 +55,6 @@ func baseFlags() []string {
 		"--disable-component-extensions-with-background-pages",
 		"--disable-component-update",
 		"--disable-default-apps",
-		"--disable-extensions",
 		"--disable-sync",
 		"--metrics-recording-only",
 		"--password-store=basic",
@@ -73,9 +78,18 @@ func (e *Engine) flags(mode launchMode) []string {
 	if mode.noSandbox {
 		flags = append(flags, "--no-sandbox")
 	}
-	if !e.options.Jail.PrivateShm() {
-		// The host's may be tiny, as in a default container, and is shared with other programs.
-		flags = append(flags, "--disable-dev-shm-usage")
+	flags = append(flags, "--proxy-bypass-list="+egress.BypassList(e.options.Jail.Namespaces()))
+	if !e.options.Jail.Namespaces() {
+		flags = append(flags,
+			// The host's may be tiny, as in a default container, and is shared with other programs.
+			"--disable-dev-shm-usage",
+			// The shell reads the first, and full Chromium the second.
+			"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--webrtc-ip-handling-policy=disable_non_proxied_udp")
+	}
+	if list := strings.Join(e.options.Extensions, ","); list != "" {
+		flags = append(flags, "--load-extension="+list, "--disable-extensions-except="+list)
+	} else {
+		flags = append(flags, "--disable-extensions")
 	}
 	if e.options.Stealth {
 		flags = append(flags, "--disable-blink-features=AutomationControlled", "--screen-info={1920x1080}")

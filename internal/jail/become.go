@@ -13,10 +13,10 @@ import (
 )
 
 // Become gives up root for good, on every thread, for an account as LookupAccount
-// reads it. The account first gets cgroups beneath the server's own, so that a
+// reads it. If options allow cgroups, it first gets some beneath the server's own, so that a
 // later Open can still cap trees; the notes say which could not be had. It does
 // nothing if the process is already that user. After an error, the caller must exit.
-func Become(account string) (notes []string, err error) {
+func Become(account string, options Options) (notes []string, err error) {
 	uid, gid, err := LookupAccount(account)
 	switch self := os.Geteuid(); {
 	case err != nil:
@@ -26,7 +26,9 @@ func Become(account string) (notes []string, err error) {
 	case self != 0:
 		return nil, fmt.Errorf("only root can become %q, and the server runs as uid %d; start it as root or as that user", account, self)
 	}
-	notes = grantCgroups(uid, gid)
+	if options.Cgroups {
+		notes = grantCgroups(uid, gid)
+	}
 	if err := dropRoot(uid, gid); err != nil {
 		return notes, fmt.Errorf("become %q: %w", account, err)
 	}

@@ -32,6 +32,8 @@ func grantCgroups(uid, gid int) (notes []string) {
 		err := unifiedErr
 		if group, isV1 := own[controller]; isV1 {
 			err = grant(filepath.Join(group.Dir, userGroup(uid)), uid, gid, "tasks")
+		} else if err == nil && isMachineRoot(c.unified) && !lists(c.unified, "cgroup.subtree_control", controller) {
+			err = errors.New("the machine's root cgroup does not delegate it")
 		} else if err == nil {
 			err = c.delegate(controller)
 		}
@@ -41,6 +43,9 @@ func grantCgroups(uid, gid int) (notes []string) {
 	}
 	return notes
 }
+
+// isMachineRoot says that a change to the group would be machine-wide. Every other group has a type.
+func isMachineRoot(dir string) bool { return len(readControl(dir, "cgroup.type")) == 0 }
 
 // resetIfEmpty takes back the controllers that a killed server left delegated,
 // since a v2 group that delegates any admits no process.

@@ -115,7 +115,7 @@ func testBecomeInSubprocess(t *testing.T) {
 func testDropRoot(t *testing.T, wantCaps string) {
 	must(t, syscall.Setgroups([]int{0, 4}))
 	before := ownCgroups(t)
-	notes, err := Become(fmt.Sprint(testUID, ":", testGID))
+	notes, err := Become(fmt.Sprint(testUID, ":", testGID), Options{Cgroups: true})
 	must(t, err)
 
 	statuses, _ := filepath.Glob("/proc/self/task/*/status")
@@ -161,10 +161,10 @@ func testDropRoot(t *testing.T, wantCaps string) {
 
 func testBecomeWithoutRoot(t *testing.T) {
 	uid, gid, groups := os.Geteuid(), os.Getegid(), cgroupState(t)
-	if notes, err := Become(fmt.Sprint(uid, ":", gid)); notes != nil || err != nil {
+	if notes, err := Become(fmt.Sprint(uid, ":", gid), Options{Cgroups: true}); notes != nil || err != nil {
 		t.Errorf("becoming oneself gives %q, %v", notes, err)
 	}
-	if _, err := Become(fmt.Sprint(uid+1, ":", gid)); err == nil || !strings.Contains(err.Error(), "only root can") {
+	if _, err := Become(fmt.Sprint(uid+1, ":", gid), Options{Cgroups: true}); err == nil || !strings.Contains(err.Error(), "only root can") {
 		t.Errorf("becoming another user gives %v", err)
 	}
 	if os.Geteuid() != uid || cgroupState(t) != groups {

@@ -36,51 +36,59 @@ func selfPath() (string, error) { return "/proc/self/exe", nil }
 func (t tier) initAttributes() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Setsid: true}
 	if t.namespaces {
-		attributes.Cloneflags = unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
+		attributes.Cloneflags = unix.CLONE_NEWPID | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS
 	}
 	if t.userNamespace {
 		attributes.Cloneflags |= unix.CLONE_NEWUSER
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: innerUID, HostID: os.Geteuid(), Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: innerUID, HostID: os.Getegid(), Size: 1}}
-		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
 	}
 	return attributes
 }
 
 // confine prepares the calling thread so that its children are confined, and
 // returns the tree's folder as they will see it.
-func (p *plan) confine(attributes *syscall.SysProcAttr) (folder string, err error) {
+func (p *plan) confine(attributes *syscall.SysProcAttr, outcome *report) (folder string, exit []*os.File, err error) {
 	if p.Namespaces {
-		folder, err = innerDir, p.buildRoot()
+		if folder, err = innerDir, p.buildRoot(); err == nil {
+			exit, err = p.buildNetwork(outcome)
+		}
 	} else {
 		attributes.Pdeathsig = syscall.SIGKILL
 		folder, err = p.Dir, p.furnish(p.Dir)
 	}
-	if err != nil {
-		return "", err
+	if err == nil {
+		err = p.restrictThread()
 	}
+	return folder, exit, err
+}
+
+func (p *plan) restrictThread() error {
 	for _, setting := range [][2]uintptr{
 		{unix.PR_SET_CHILD_SUBREAPER, 1},
 		// The init holds folders of the host's, which /proc would show to a program of the same user.
 		{unix.PR_SET_DUMPABLE, 0},
+		// No setuid program gives a way back up.
+		{unix.PR_SET_NO_NEW_PRIVS, 1},
 		{unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL},
 	} {
 		if err := unix.Prctl(int(setting[0]), setting[1], 0, 0, 0); err != nil {
-			return "", fmt.Errorf("prctl %d: %w", setting[0], err)
+			return fmt.Errorf("prctl %d: %w", setting[0], err)
 		}
 	}
 	// A crash must not write a page's memory anywhere.
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
-		return "", fmt.Errorf("turn off core dumps: %w", err)
+		return fmt.Errorf("turn off core dumps: %w", err)
 	}
 	// A browser's sixty threads wake each other constantly. As batch tasks they
 	// keep their share of the CPU but do not preempt on each wake, which saves a
 	// tenth of a session's CPU time. It is only a hint, so a refusal is no error.
 	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: currentNice()}, 0)
 	if p.Landlock {
-		return folder, p.restrictFiles()
+		return p.enterLandlock()
 	}
-	return folder, nil
+	return nil
 }
 
 // tempDir is always short: Chromium makes a socket in it, and a socket's path has 108 bytes.

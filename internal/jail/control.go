@@ -23,16 +23,20 @@ type plan struct {
 	UID                  int
 	Namespaces, Landlock bool
 	ReadPaths            []string
-	// SharedDir holds Shared, the folders that every tree finds in its own, read-only.
+	// SharedDir holds Shared, the folders that every tree finds in its own.
 	SharedDir    string
-	Shared       []string
+	Shared       []shared
 	ScratchBytes int64
-	Cgroup       *cgroup
+	// ExitPort is the one port that leads out of the tree.
+	ExitPort uint16
+	Cgroup   *cgroup
 }
 
 type report struct {
 	Pid   int
 	Error string
+	// Note is a shortcoming that did not stop the start.
+	Note string
 }
 
 // maxHandover bounds the descriptors that come with a report.

@@ -65,14 +65,14 @@ func runInit() error {
 		// never reused. It outlives the program, whose death signal follows it.
 		runtime.LockOSThread()
 		defer close(reaped)
-		pid, handover, err := p.start(group)
-		first := report{Pid: pid}
+		var first report
+		handover, err := p.start(group, &first)
 		if err != nil {
 			first.Error = err.Error()
 		}
 		_ = sendStart(control, first, handover) // a server that has gone is noticed below
 		started <- first
-		reap(pid, reports)
+		reap(first.Pid, reports)
 	}()
 	leader := (<-started).Pid
 
@@ -88,25 +88,26 @@ func runInit() error {
 	return errors.Join(group.remove(), removeIn(sessions, filepath.Base(p.Dir)))
 }
 
-// start confines the calling thread and runs the program from it. The server is handed the tree's folder.
-func (p *plan) start(group *openCgroup) (pid int, handover []*os.File, err error) {
+// start confines the calling thread and runs the program from it. The server
+// is handed the tree's folder and, with namespaces, its exit.
+func (p *plan) start(group *openCgroup, outcome *report) (handover []*os.File, err error) {
 	attributes := &syscall.SysProcAttr{Setsid: true}
 	if p.UID != 0 {
 		attributes.Credential = &syscall.Credential{Uid: uint32(p.UID), Gid: uint32(p.UID)}
 	}
 	inGroup, err := group.prepare(attributes)
 	if err != nil {
-		return 0, nil, fmt.Errorf("open the session's cgroup: %w", err)
+		return nil, fmt.Errorf("open the session's cgroup: %w", err)
 	}
-	folder, err := p.confine(attributes)
+	folder, exit, err := p.confine(attributes, outcome)
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
 	opened, err := os.Open(folder)
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
-	handover = append(handover, opened)
+	handover = append([]*os.File{opened}, exit...)
 	files := []uintptr{0}
 	for i := range p.Files {
 		fd := controlFD + 1 + i
@@ -115,30 +116,29 @@ func (p *plan) start(group *openCgroup) (pid int, handover []*os.File, err error
 		files = append(files, uintptr(fd))
 	}
 	if len(p.Argv) == 0 {
-		return 0, handover, p.checkReach(folder)
+		return handover, p.checkReach(folder)
 	}
 
 	env := append([]string{"HOME=" + filepath.Join(folder, "home"), "TMPDIR=" + p.tempDir(folder), "PATH=/usr/bin:/bin"}, p.Env...)
 	err = inGroup(func() (err error) {
-		pid, err = syscall.ForkExec(p.Argv[0], p.Argv, &syscall.ProcAttr{Dir: folder, Env: env, Files: files, Sys: attributes})
+		outcome.Pid, err = syscall.ForkExec(p.Argv[0], p.Argv, &syscall.ProcAttr{Dir: folder, Env: env, Files: files, Sys: attributes})
 		return err
 	})
 	if err != nil {
-		return pid, nil, fmt.Errorf("run %s: %w", p.Argv[0], err)
+		return nil, fmt.Errorf("run %s: %w", p.Argv[0], err)
 	}
-	return pid, handover, nil
+	return handover, nil
 }
 
 // furnish makes the folders that the program expects, and hands them to its user.
 func (p *plan) furnish(folder string) error {
-	for _, name := range []string{"home", "tmp"} {
-		if err := os.Mkdir(filepath.Join(folder, name), 0o700); err != nil {
+	for _, name := range []string{"home", "tmp", filesName} {
+		if err := os.MkdirAll(filepath.Join(folder, name), 0o700); err != nil {
 			return err
 		}
 	}
-	for _, path := range p.Shared {
-		link := filepath.Join(folder, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o700), os.Symlink(filepath.Join(p.SharedDir, path), link)); err != nil {
+	for _, s := range p.Shared {
+		if err := s.place(p.SharedDir, folder); err != nil {
 			return err
 		}
 	}

@@ -33,7 +33,7 @@ type Options struct {
 	Namespaces, Cgroups bool
 	// ReadPaths are host paths that trees may read, beside the system's libraries and fonts.
 	ReadPaths []string
-	// ScratchBytes bounds a tree's in-memory folder.
+	// ScratchBytes bounds a tree's in-memory folder. Zero keeps the folder on disk.
 	ScratchBytes int64
 	// KillGrace is how long a killed tree may take to go.
 	KillGrace time.Duration
@@ -53,7 +53,7 @@ type Jail struct {
 
 	sharedName string
 	mu         sync.Mutex
-	shared     []string
+	shared     []shared
 }
 
 // tier is one way to confine a tree.
@@ -110,6 +110,9 @@ func (j *Jail) try(ctx context.Context) error {
 		return err
 	}
 	tree.Close()
+	if tree.note != "" {
+		j.notes = append(j.notes, tree.note)
+	}
 	return nil
 }
 
@@ -152,7 +155,10 @@ func (j *Jail) Isolation() api.Isolation {
 		report.User = "per-session"
 	}
 	if j.tier.namespaces {
-		report.Kill, report.Profile = "pid-namespace", "tmpfs-copy"
+		report.Kill = "pid-namespace"
+	}
+	if j.inMemory() {
+		report.Profile = "tmpfs-copy"
 	}
 	if j.groups.canKill() {
 		report.Kill = "cgroup-kill"
@@ -160,8 +166,13 @@ func (j *Jail) Isolation() api.Isolation {
 	return report
 }
 
-// PrivateShm says whether each tree has a /dev/shm of its own, whatever the size of the host's.
-func (j *Jail) PrivateShm() bool { return j.tier.namespaces }
+// Namespaces says whether each tree has a network and a /dev/shm of its own.
+func (j *Jail) Namespaces() bool { return j.tier.namespaces }
+
+// Dir is where the trees' folders are.
+func (j *Jail) Dir() string { return j.tier.dir }
+
+func (j *Jail) inMemory() bool { return j.tier.namespaces && j.options.ScratchBytes > 0 }
 
 // Close undoes Open. Every tree must have been closed.
 func (j *Jail) Close() {

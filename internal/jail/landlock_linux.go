@@ -30,20 +30,30 @@ const (
 	mayUseFile  = mayReadFile | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	// mayResolveUnix is connecting to a socket by its path.
 	mayResolveUnix = 1 << 16
+	// mayUseUDP is binding, and connecting or sending.
+	mayUseUDP = 1<<2 | 1<<3
+	rulePort  = 2
 )
 
-// restrictFiles gives the calling thread, and so its children, the view that a jail's root would.
-func (p *plan) restrictFiles() error {
+// enterLandlock gives the calling thread, and so its children, the files that a
+// jail's root would, and as far as the kernel can, no way out but the exit.
+func (p *plan) enterLandlock() error {
 	abi := landlockABI()
 	handled := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
 	if abi >= 3 {
 		handled.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if abi >= 4 {
+		handled.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
 	}
 	if abi >= 6 {
 		handled.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
 	}
 	if abi >= 9 {
 		handled.Handled_access_fs |= mayResolveUnix
+	}
+	if abi >= 10 {
+		handled.Handled_access_net |= mayUseUDP
 	}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
@@ -66,8 +76,11 @@ func (p *plan) restrictFiles() error {
 			}
 		}
 	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("give up new privileges: %w", err)
+	if abi >= 4 {
+		rule := struct{ access, port uint64 }{unix.LANDLOCK_ACCESS_NET_CONNECT_TCP, uint64(p.ExitPort)}
+		if err := addRule(ruleset, rulePort, unsafe.Pointer(&rule)); err != nil {
+			return fmt.Errorf("allow the exit under Landlock: %w", err)
+		}
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
 		return fmt.Errorf("enter Landlock: %w", errno)
@@ -85,7 +98,11 @@ func allowBeneath(ruleset uintptr, path string, access uint64) error {
 		access &= mayUseFile
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(file.Fd())}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+	return addRule(ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, unsafe.Pointer(&rule))
+}
+
+func addRule(ruleset, kind uintptr, rule unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, kind, uintptr(rule), 0, 0, 0); errno != 0 {
 		return errno
 	}
 	return nil

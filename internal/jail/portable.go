@@ -18,7 +18,9 @@ func selfPath() (string, error) { return os.Executable() }
 
 func (tier) initAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-func (p *plan) confine(*syscall.SysProcAttr) (string, error) { return p.Dir, p.furnish(p.Dir) }
+func (p *plan) confine(*syscall.SysProcAttr, *report) (string, []*os.File, error) {
+	return p.Dir, nil, p.furnish(p.Dir)
+}
 
 func (*plan) tempDir(folder string) string { return filepath.Join(folder, "tmp") }
 

@@ -12,9 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// innerDir is every tree's folder as the tree sees it.
-const innerDir = "/session"
-
 // systemPaths is what a browser needs of the host: programs, libraries, fonts,
 // certificates and its administrator's policies. A host may lack any of them.
 func systemPaths() []string {
@@ -23,7 +20,6 @@ func systemPaths() []string {
 		"/usr/local/lib", "/usr/local/share/fonts", "/nix/store", "/var/cache/fontconfig",
 		"/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/certs",
 		"/etc/pki/ca-trust", "/etc/chromium", "/etc/opt/chrome",
-		"/etc/hosts", "/etc/resolv.conf", "/etc/nsswitch.conf",
 		"/sys/devices/system/cpu",
 	}
 }
@@ -42,12 +38,17 @@ func (p *plan) buildRoot() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("make mounts private: %w", err)
 	}
+	// The new root is mounted over the tree's own folder, which stays in reach by this descriptor.
+	onDisk, err := os.Open(p.Dir)
+	if err != nil {
+		return err
+	}
+	defer onDisk.Close()
 	for _, m := range []struct {
 		at, kind, options string
 		flags             uintptr
 	}{
 		{"/", "tmpfs", "mode=755,size=1m", plain},
-		{innerDir, "tmpfs", fmt.Sprintf("mode=700,size=%d", p.ScratchBytes), plain},
 		{"/dev/shm", "tmpfs", "mode=1777", plain},
 		// Writable, for the uid maps of Chromium's sandbox. Mounted while the host's is in sight, as a user namespace requires.
 		{"/proc", "proc", "", plain | unix.MS_NOEXEC},
@@ -58,6 +59,9 @@ func (p *plan) buildRoot() error {
 		if err := unix.Mount(m.kind, root+m.at, m.kind, m.flags, m.options); err != nil {
 			return fmt.Errorf("mount %s: %w", m.at, err)
 		}
+	}
+	if err := p.mountFolder(fmt.Sprint("/proc/self/fd/", onDisk.Fd()), root+innerDir); err != nil {
+		return fmt.Errorf("mount the session folder: %w", err)
 	}
 	if err := p.furnish(root + innerDir); err != nil {
 		return err
@@ -84,6 +88,24 @@ func (p *plan) buildRoot() error {
 		}
 	}
 	return nil
+}
+
+// mountFolder puts the tree's folder in memory, where a profile's many small
+// synced writes cost nothing, all but its files, which can be large.
+func (p *plan) mountFolder(onDisk, folder string) error {
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		return err
+	}
+	if p.ScratchBytes > 0 {
+		if err := unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, fmt.Sprint("mode=700,size=", p.ScratchBytes)); err != nil {
+			return err
+		}
+		onDisk, folder = onDisk+"/"+filesName, folder+"/"+filesName
+		if err := errors.Join(os.Mkdir(onDisk, 0o700), os.Mkdir(folder, 0o700)); err != nil {
+			return err
+		}
+	}
+	return unix.Mount(onDisk, folder, "", unix.MS_BIND, "")
 }
 
 // showHost makes the allowed host paths appear beneath root, where they are on the host.

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,6 +27,8 @@ type Spec struct {
 	// Files become the program's descriptors from 1: stdout, stderr, 3 and so on.
 	Files  []*os.File
 	Limits Limits
+	// ExitFlag, if set, is added to Argv with the address of the tree's Exit after it.
+	ExitFlag string
 }
 
 // Limits cap a tree. Zero is no cap.
@@ -34,6 +38,8 @@ type Limits struct {
 	CPUPercent int
 	// Pids counts threads, as the kernel does.
 	Pids int
+	// DiskBytes bounds what the tree keeps on disk.
+	DiskBytes int64
 }
 
 // LimitError says that a tree was ended for passing a cap.
@@ -47,6 +53,9 @@ func (e *LimitError) Error() string { return fmt.Sprintf("%s limit of %s exceede
 type Tree struct {
 	// ID is unique, and safe in a path or a log.
 	ID string
+	// Exit accepts the only connections that can leave the tree. It is in the
+	// tree's network namespace, on every address, or else on the host's loopback.
+	Exit net.Listener
 
 	jail *Jail
 	dir  string
@@ -59,6 +68,7 @@ type Tree struct {
 	control *net.UnixConn
 	// leader is the program's pid, where no PID namespace hides it.
 	leader int
+	note   string
 
 	helpers sync.WaitGroup
 	ended   context.Context
@@ -67,6 +77,12 @@ type Tree struct {
 }
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }
+
+// innerDir is every tree's folder as a tree in namespaces sees it.
+const innerDir = "/session"
+
+// innerExitPort is one that a session's own servers are unlikely to want.
+const innerExitPort = 49151
 
 // errClosed is the cause of a tree's end when the server asked for it.
 var errClosed = errors.New("closed by the server")
@@ -96,6 +112,16 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	if t.group, err = j.groups.create(t.ID, spec.Limits); err != nil {
 		return fmt.Errorf("make the session's cgroup: %w", err)
 	}
+	exit := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), innerExitPort)
+	if !j.tier.namespaces {
+		if t.Exit, err = new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0"); err != nil {
+			return fmt.Errorf("open the session's exit: %w", err)
+		}
+		exit = netip.MustParseAddrPort(t.Exit.Addr().String())
+	}
+	if spec.ExitFlag != "" {
+		spec.Argv = append(slices.Clone(spec.Argv), spec.ExitFlag+exit.String())
+	}
 	if err := t.startInit(spec.Files); err != nil {
 		return fmt.Errorf("start the jail's init: %w", err)
 	}
@@ -108,7 +134,7 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 		Argv: spec.Argv, Env: spec.Env, Files: len(spec.Files), Dir: t.dir, UID: t.uid,
 		Namespaces: j.tier.namespaces, Landlock: j.tier.landlock,
 		ReadPaths: j.options.ReadPaths, ScratchBytes: j.options.ScratchBytes, Cgroup: t.group,
-		SharedDir: j.sharedDir(), Shared: j.sharedPaths(),
+		SharedDir: j.sharedDir(), Shared: j.sharedPaths(), ExitPort: exit.Port(),
 	})
 	if err == nil {
 		started, handover, err = receiveStart(t.control, reports)
@@ -127,15 +153,22 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	folder := t.dir
 	if j.tier.namespaces {
 		folder = fmt.Sprint("/proc/self/fd/", handover[0].Fd())
+		if t.Exit, err = net.FileListener(handover[1]); err != nil {
+			return fmt.Errorf("open the session's exit: %w", err)
+		}
 	} else {
 		t.leader = started.Pid
 	}
 	if t.folder, err = os.OpenRoot(folder); err != nil {
 		return fmt.Errorf("open the session folder: %w", err)
 	}
+	t.note = started.Note
 	t.helpers.Go(func() { t.awaitExit(reports) })
-	if t.limits != (Limits{}) {
+	if l := t.limits; l.MemoryBytes > 0 || l.CPUPercent > 0 || l.Pids > 0 {
 		t.helpers.Go(t.watch)
+	}
+	if t.limits.DiskBytes > 0 {
+		t.helpers.Go(t.watchDisk)
 	}
 	return nil
 }
@@ -175,6 +208,20 @@ func (t *Tree) awaitExit(reports *json.Decoder) {
 	t.end(errors.New(exit.Error))
 }
 
+// filesName is the part of a tree's folder that is always on disk.
+const filesName = "files"
+
+// Files opens the folder through which files pass in and out. inner is its path
+// as the program sees it, and uid must own whatever is put there, unless it is 0.
+func (t *Tree) Files() (folder *os.Root, inner string, uid int, err error) {
+	inner = filepath.Join(t.dir, filesName)
+	if t.jail.tier.namespaces {
+		inner = filepath.Join(innerDir, filesName)
+	}
+	folder, err = t.folder.OpenRoot(filesName)
+	return folder, inner, t.uid, err
+}
+
 // Done is closed when the program has exited, passed a cap or been closed.
 func (t *Tree) Done() <-chan struct{} { return t.ended.Done() }
 
@@ -192,6 +239,9 @@ func (t *Tree) Close() {
 		t.helpers.Wait()
 		if t.folder != nil {
 			_ = t.folder.Close()
+		}
+		if t.Exit != nil {
+			_ = t.Exit.Close()
 		}
 		if t.init != nil {
 			t.awaitInit()

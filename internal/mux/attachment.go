@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -62,7 +63,7 @@ func (a *Attachment) Send(command cdp.Command) error {
 	var refusal []byte
 	switch {
 	case m.owners[command.Session].attachment != a:
-		refusal = cdp.Failure(cdp.Errorf(cdp.SessionNotFound, "Session with given id not found."))
+		refusal = cdp.Failure(errNoSession())
 	case a.unanswered >= maxUnanswered:
 		refusal = cdp.Failure(cdp.Errorf(cdp.ServerError, "%d commands are waiting for the browser; await some first", maxUnanswered))
 	}
@@ -81,6 +82,25 @@ func (a *Attachment) Send(command cdp.Command) error {
 		m.DropSpares()
 	}
 	return m.write(command)
+}
+
+// Call is Mux.Call on one of the attachment's CDP sessions. The party does not see the reply.
+func (a *Attachment) Call(ctx context.Context, session, method string, params, result any) error {
+	session = cmp.Or(session, a.root)
+	a.mux.mu.Lock()
+	owned := a.mux.owners[session].attachment == a
+	a.mux.mu.Unlock()
+	if !owned {
+		return errNoSession()
+	}
+	return a.mux.Call(ctx, session, method, params, result)
+}
+
+// Tell sends a command on the attachment's root session, and drops the reply.
+func (a *Attachment) Tell(method string, params any) { a.mux.tell(a.root, method, params) }
+
+func errNoSession() *cdp.Error {
+	return cdp.Errorf(cdp.SessionNotFound, "Session with given id not found.")
 }
 
 // Answer replies to a command on the browser's behalf, with a body from cdp.Result or cdp.Failure.
@@ -114,5 +134,5 @@ func (a *Attachment) Close() {
 	a.mux.mu.Lock()
 	a.mux.forget(a.root)
 	a.mux.mu.Unlock()
-	a.mux.tell("Target.detachFromTarget", map[string]string{"sessionId": a.root})
+	a.mux.tell("", "Target.detachFromTarget", map[string]string{"sessionId": a.root})
 }

@@ -101,12 +101,12 @@ func (m *Mux) Call(ctx context.Context, session, method string, params, result a
 	return nil
 }
 
-// tell sends a command to the pipe's own session and does not wait for the answer.
-func (m *Mux) tell(method string, params any) {
+// tell sends a command and does not wait for the answer.
+func (m *Mux) tell(session, method string, params any) {
 	m.mu.Lock()
-	id := m.expect(call{answer: func(cdp.Message) {}})
+	id := m.expect(call{session: session, answer: func(cdp.Message) {}})
 	m.mu.Unlock()
-	_ = m.write(cdp.Command{ID: id, Method: method, Params: cdp.Marshal(params)}) // the reader reports a dead pipe
+	_ = m.write(cdp.Command{ID: id, Method: method, Session: session, Params: cdp.Marshal(params)}) // the reader reports a dead pipe
 }
 
 func (m *Mux) write(command cdp.Command) error {

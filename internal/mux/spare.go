@@ -104,9 +104,9 @@ func (m *Mux) DropSpares() {
 	m.mu.Unlock()
 	for _, s := range dropped {
 		if s.contextHidden {
-			m.tell("Target.disposeBrowserContext", map[string]string{"browserContextId": s.context})
+			m.tell("", "Target.disposeBrowserContext", map[string]string{"browserContextId": s.context})
 		} else {
-			m.tell("Target.closeTarget", targetInfo{s.page})
+			m.tell("", "Target.closeTarget", targetInfo{s.page})
 		}
 	}
 }
@@ -147,7 +147,7 @@ func (a *Attachment) claimSpare(command cdp.Command) bool {
 	}
 	a.mux.mu.Unlock()
 	if s != nil && s.context == "" {
-		a.mux.tell("Target.activateTarget", targetInfo{s.page})
+		a.mux.tell("", "Target.activateTarget", targetInfo{s.page})
 	}
 	return s != nil
 }

@@ -34,6 +34,8 @@ const (
 	credentialed audience = iota
 	// trusted routes need none in the local posture.
 	trusted
+	// secretHolder routes have a session's secret in their path, which their handler checks.
+	secretHolder
 	anyone
 )
 
@@ -41,7 +43,7 @@ const (
 func (a Access) admit(r *http.Request, who audience) error {
 	local := a.local(r)
 	switch {
-	case a.authenticated(r), who == anyone && !local:
+	case a.authenticated(r), who == secretHolder, who == anyone && !local:
 		return nil
 	case who == credentialed || !local && !a.Disabled:
 		return api.Errorf(api.Unauthorized, "give the server's token as ?token= or Authorization: Bearer; "+

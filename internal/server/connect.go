@@ -4,13 +4,16 @@ package server
 
 import (
 	"errors"
+	"net"
 	"net/http"
+	"net/netip"
 	"sync"
 	"time"
 
 	"github.com/gobwas/ws"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/localpath"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
 )
@@ -26,7 +29,7 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 	if err := socket.Check(r); err != nil {
 		return api.Errorf(api.BadRequest, "%v", err)
 	}
-	spec, err := parseSpec(r)
+	spec, err := s.sessionSpec(r)
 	if err != nil {
 		return err
 	}
@@ -34,13 +37,17 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 	s.sockets.Add(1)
 	defer s.sockets.Done()
 	arrived := time.Now()
-	client, err := s.options.Sessions.Connect(r.Context(), spec)
+	client, err := s.options.Sessions.Connect(r.Context(), spec, s.peer(r))
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	s.options.Metrics.queueSeconds.Observe(time.Since(arrived).Seconds())
 
+	w.Header().Set(api.FilesHeader, filesPath(client.Session.Secret))
+	if spec.Network.Upstream != nil {
+		w.Header().Set("Browserserve-Proxy-Applied", "1")
+	}
 	conn, err := socket.Accept(w, r, s.options.Socket)
 	if err != nil {
 		s.options.Log.Debug("a client left during its handshake", "error", err)
@@ -48,6 +55,16 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 	}
 	relay(conn, client)
 	return nil
+}
+
+func (s *Server) peer(r *http.Request) session.Peer {
+	base := s.publicAddress(r)
+	peer := session.Peer{FilesURL: func(secret string) string { return base.JoinPath(filesPath(secret)).String() }}
+	server, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && s.options.Access.local(r) {
+		peer.Disk = localpath.ServerDisk(server, net.TCPAddrFromAddrPort(client), s.options.ClosedDirs)
+	}
+	return peer
 }
 
 // relay carries messages both ways until the client ends, and then says why.
@@ -65,13 +82,9 @@ func relay(conn *socket.Conn, client *session.Client) {
 		conn.Wind()
 	})
 	all.Go(func() {
-		for messages := client.Receive(); messages != nil; messages = client.Receive() {
-			if err := conn.Write(messages); err != nil {
-				end(err)
-				return
-			}
-		}
-		if ending := client.Ending(); ending.Cause == session.Shutdown {
+		if err := client.Receive(conn.Write); err != nil {
+			end(err)
+		} else if ending := client.Ending(); ending.Cause == session.Shutdown {
 			conn.Abort()
 		} else {
 			conn.SendClose(closeCode(ending.Cause), ending.Text)

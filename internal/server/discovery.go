@@ -16,13 +16,18 @@ import (
 
 // discovery says where to connect. It launches nothing.
 func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
-	if _, err := parseSpec(r); err != nil {
+	if _, err := s.sessionSpec(r); err != nil {
 		return err
 	}
 	address := s.socketAddress(r)
-	// Clients send their headers to discovery alone, so the token moves into the address.
-	if query := r.URL.Query(); !query.Has("token") && s.options.Access.authenticated(r) {
+	// Some clients send their headers to discovery alone, so what those say moves into the address.
+	query := r.URL.Query()
+	if !query.Has("token") && s.options.Access.authenticated(r) {
 		query.Set("token", credential(r))
+		address.RawQuery = query.Encode()
+	}
+	if proxy := r.Header.Get(proxyHeader); proxy != "" {
+		query.Set("proxy", proxy)
 		address.RawQuery = query.Encode()
 	}
 	status := s.options.Pool.Status()
@@ -32,6 +37,7 @@ func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
 		Version:              s.options.Version,
 		MaxConcurrent:        status.Ceiling,
 		Calibrating:          status.Calibrating,
+		Proxy:                s.options.Network.ClientProxies(),
 	}
 	w.Header().Set("Browserserve-Version", body.Version)
 	w.Header().Set("Browserserve-MaxConcurrent", strconv.Itoa(body.MaxConcurrent))
@@ -46,7 +52,9 @@ func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) refuseDiscovery(w http.ResponseWriter, r *http.Request, refusal *api.Error) {
 	address := s.socketAddress(r)
 	query := r.URL.Query()
-	query.Del("token")
+	if refusal.Code == api.Unauthorized {
+		query.Del("token")
+	}
 	address.RawQuery = query.Encode()
 	writeJSON(w, refusal.Code.Status(), struct {
 		*api.Error
@@ -55,7 +63,14 @@ func (s *Server) refuseDiscovery(w http.ResponseWriter, r *http.Request, refusal
 }
 
 // socketAddress is the root WebSocket as the client of r can reach it, with r's query.
-func (s *Server) socketAddress(r *http.Request) url.URL {
+func (s *Server) socketAddress(r *http.Request) *url.URL {
+	address := s.publicAddress(r)
+	address.Scheme, address.RawQuery = strings.Replace(address.Scheme, "http", "ws", 1), r.URL.RawQuery
+	return address
+}
+
+// publicAddress is the server's HTTP root as the client of r can reach it.
+func (s *Server) publicAddress(r *http.Request) *url.URL {
 	scheme, host, prefix := "http", cmp.Or(r.Host, "localhost:9222"), ""
 	if r.TLS != nil {
 		scheme = "https"
@@ -65,9 +80,9 @@ func (s *Server) socketAddress(r *http.Request) url.URL {
 	} else if s.fromTrustedProxy(r) {
 		scheme, host, prefix = forwarded(r, "Proto", scheme), forwarded(r, "Host", host), forwarded(r, "Prefix", "")
 	}
-	address := url.URL{Scheme: "ws", Host: host, Path: strings.TrimRight(prefix, "/") + "/", RawQuery: r.URL.RawQuery}
+	address := &url.URL{Scheme: "http", Host: host, Path: strings.TrimRight(prefix, "/") + "/"}
 	if scheme == "https" || scheme == "wss" {
-		address.Scheme = "wss"
+		address.Scheme = "https"
 	}
 	return address
 }

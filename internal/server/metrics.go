@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -20,7 +21,7 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 
-	ended, refusals                             *prometheus.CounterVec
+	ended, refusals, blocked, bytes             *prometheus.CounterVec
 	launchFailures                              prometheus.Counter
 	launchSeconds, queueSeconds, sessionSeconds prometheus.Histogram
 }
@@ -40,6 +41,8 @@ func NewMetrics() *Metrics {
 		registry:       registry,
 		ended:          add.NewCounterVec(counter("sessions_ended_total", "Sessions that have ended."), []string{"cause"}),
 		refusals:       add.NewCounterVec(counter("refusals_total", "Requests answered with an error."), []string{"code"}),
+		blocked:        add.NewCounterVec(counter("network_refusals_total", "Connections that the network policy stopped."), []string{"rule"}),
+		bytes:          add.NewCounterVec(counter("network_bytes_total", "Traffic of the sessions that have ended."), []string{"direction"}),
 		launchFailures: add.NewCounter(counter("launch_failures_total", "Browsers that failed to launch.")),
 		launchSeconds:  seconds("launch_seconds", "Time to launch a browser.", 0.025, 51.2),
 		queueSeconds:   seconds("queue_seconds", "Time from a client's arrival to its admission.", 0.025, 51.2),
@@ -57,7 +60,9 @@ func (m *Metrics) Launched(took time.Duration, err error) {
 }
 
 // Ended counts a session.
-func (m *Metrics) Ended(cause session.Cause, lasted time.Duration) {
+func (m *Metrics) Ended(cause session.Cause, lasted time.Duration, usage api.Usage) {
+	m.bytes.WithLabelValues("out").Add(float64(usage.BytesOut))
+	m.bytes.WithLabelValues("in").Add(float64(usage.BytesIn))
 	m.ended.WithLabelValues(string(cause)).Inc()
 	m.sessionSeconds.Observe(lasted.Seconds())
 }

@@ -7,13 +7,17 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -22,13 +26,16 @@ import (
 
 // Options are what a Server works with.
 type Options struct {
-	Sessions  *session.Manager
-	Pool      *pool.Pool[*engine.Browser]
-	Engine    *engine.Engine
-	Isolation api.Isolation
-	Metrics   *Metrics
-	Access    Access
-	Socket    socket.Options
+	Sessions *session.Manager
+	Pool     *pool.Pool[*engine.Browser]
+	Engine   *engine.Engine
+	Network  *egress.Network
+	// ClosedDirs are never opened for a client's paths.
+	ClosedDirs []string
+	Isolation  api.Isolation
+	Metrics    *Metrics
+	Access     Access
+	Socket     socket.Options
 	// External is the address that clients use, or nil to take it from each request.
 	External       *url.URL
 	TrustedProxies []netip.Prefix
@@ -40,32 +47,49 @@ type Options struct {
 // Server answers every route.
 type Server struct {
 	options Options
-	routes  map[string]route
+	routes  *http.ServeMux
 	// sockets counts connections that net/http no longer knows of.
 	sockets sync.WaitGroup
 }
 
-// route is a GET route. Its zero audience is the most closed one, so a route cannot be left open by omission.
+// handler answers a request, or returns why not.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// methods are a route's handlers. GET serves HEAD too.
+type methods map[string]handler
+
+// route is one path. Its zero audience is the most closed one, so a route cannot be left open by omission.
 type route struct {
 	audience audience
-	serve    func(http.ResponseWriter, *http.Request) error
+	methods  methods
 	// refuse writes the route's errors, if the usual way does not suit it.
 	refuse func(http.ResponseWriter, *http.Request, *api.Error)
 }
 
 // New makes a Server.
 func New(options Options) *Server {
-	s := &Server{options: options}
+	s := &Server{options: options, routes: http.NewServeMux()}
 	options.Metrics.observe(options.Pool)
-	discovery := route{audience: trusted, serve: s.discovery, refuse: s.refuseDiscovery}
-	s.routes = map[string]route{
-		"/":              {audience: trusted, serve: s.connect},
-		"/json/version":  discovery,
-		"/json/version/": discovery,
-		"/metrics":       {audience: trusted, serve: options.Metrics.serve},
-		"/live":          {audience: anyone, serve: s.live},
-		"/ready":         {audience: anyone, serve: s.ready},
-		"/pressure":      {audience: anyone, serve: s.pressure},
+	get := func(serve handler) methods { return methods{http.MethodGet: serve} }
+	discovery := route{audience: trusted, methods: get(s.discovery), refuse: s.refuseDiscovery}
+	routes := map[string]route{
+		"/{$}":              {audience: trusted, methods: get(s.connect)},
+		"/json/version":     discovery,
+		"/json/version/{$}": discovery,
+		"/metrics":          {audience: trusted, methods: get(options.Metrics.serve)},
+		"/live":             {audience: anyone, methods: get(s.live)},
+		"/ready":            {audience: anyone, methods: get(s.ready)},
+		"/pressure":         {audience: anyone, methods: get(s.pressure)},
+		"/":                 {audience: anyone},
+	}
+	for prefix, who := range map[string]audience{"/v1/browsers/{id}": credentialed, "/s/{secret}": secretHolder} {
+		routes[prefix+"/files"] = route{audience: who, methods: get(s.inFolder(listFiles))}
+		routes[prefix+"/files/{path...}"] = route{audience: who, methods: methods{
+			http.MethodGet: s.inFolder(getFile), http.MethodPut: s.inFolder(putFile), http.MethodDelete: s.inFolder(deleteFile),
+		}}
+	}
+	for pattern, target := range routes {
+		s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, target) })
 	}
 	return s
 }
@@ -73,17 +97,21 @@ func New(options Options) *Server {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	target, known := s.routes[r.URL.Path]
+	s.routes.ServeHTTP(w, r)
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 	var err error
-	switch {
-	case !known:
+	switch serve := target.methods[strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)]; {
+	case target.methods == nil:
 		err = api.Errorf(api.NotFound, "no such route; CDP clients connect to /, or discover it at /json/version")
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
-		w.Header().Set("Allow", "GET, HEAD")
-		err = api.Errorf(api.MethodNotAllowed, "this route takes GET")
+	case serve == nil:
+		allowed := strings.Join(slices.Sorted(maps.Keys(target.methods)), ", ")
+		w.Header().Set("Allow", allowed)
+		err = api.Errorf(api.MethodNotAllowed, "this route takes %s", allowed)
 	default:
 		if err = s.options.Access.admit(r, target.audience); err == nil {
-			err = target.serve(w, r)
+			err = serve(w, r)
 		}
 	}
 	if err == nil || r.Context().Err() != nil {
@@ -95,9 +123,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.options.Log.Error("serve a request", "error", err)
 		refusal = api.Errorf(api.Internal, "the server's log has the cause")
 	}
-	if known {
-		// Only a route's own path is logged. The rest of a request may hold a secret.
-		s.options.Log.Info("refused a request", "path", r.URL.Path, "error", refusal.Code, "peer", r.RemoteAddr)
+	if target.methods != nil {
+		// Only the route's pattern is logged. Any part of the request may hold a secret.
+		s.options.Log.Info("refused a request", "route", r.Pattern, "error", refusal.Code, "peer", r.RemoteAddr)
 	}
 	s.options.Metrics.refusals.WithLabelValues(string(refusal.Code)).Inc()
 	switch refusal.Code.Status() {

@@ -9,28 +9,44 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
+	"github.com/tabhutch/tabhutch/internal/gate"
+	"github.com/tabhutch/tabhutch/internal/localpath"
 	"github.com/tabhutch/tabhutch/internal/mux"
 )
 
+// Peer is what the edge knows of a client.
+type Peer struct {
+	// FilesURL gives the address of a session's files as this client can reach it.
+	FilesURL func(secret string) string
+	// Disk is where the client's own file paths lead, or nil if they must not touch this machine.
+	Disk localpath.Disk
+}
+
 // Client is one CDP client of a session. One goroutine may Send while another Receives.
 type Client struct {
-	session *Session
-	parser  cdp.Parser
-	idle    *time.Timer
+	Session *Session
+
+	peer   Peer
+	parser cdp.Parser
+	idle   *time.Timer
 	// life ends with an *Ending as its cause.
 	life    context.Context
 	endLife context.CancelCauseFunc
 	helpers sync.WaitGroup
 
-	// attached is closed once attachment is set, at the first command.
+	// attached is closed once the rest are set, at the first command.
 	attached   chan struct{}
 	attachment *mux.Attachment
+	gate       *gate.Gate
+	// paths is nil without a Disk.
+	paths *localpath.Translator
 }
 
 // connect adds a client, which holds the session until it is closed.
-func (s *Session) connect() *Client {
-	c := &Client{session: s, attached: make(chan struct{})}
+func (s *Session) connect(peer Peer) *Client {
+	c := &Client{Session: s, peer: peer, attached: make(chan struct{})}
 	c.life, c.endLife = context.WithCancelCause(s.life)
 	if limit := s.manager.options.IdleTimeout; limit > 0 {
 		c.idle = time.AfterFunc(limit, func() {
@@ -51,7 +67,7 @@ func (s *Session) connect() *Client {
 // error reply. A message that cannot even be answered ends the client.
 func (c *Client) Send(raw []byte) {
 	if c.idle != nil {
-		c.idle.Reset(c.session.manager.options.IdleTimeout)
+		c.idle.Reset(c.Session.manager.options.IdleTimeout)
 	}
 	command, err := c.parser.Parse(raw)
 	var bad *cdp.BadCommand
@@ -67,16 +83,24 @@ func (c *Client) Send(raw []byte) {
 		c.attachment.Answer(command, cdp.Failure(bad.Reason))
 	case command.Method == "Browser.close":
 		c.attachment.Answer(command, cdp.Result(struct{}{}))
-		c.session.End(browserClosed())
+		c.Session.End(browserClosed())
 	case command.Method == "Tabhutch.getSession":
-		c.attachment.Answer(command, cdp.Result(map[string]string{"id": c.session.ID}))
+		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(c.Session.Secret), Usage: c.Session.usage()}))
 	default:
-		_ = c.attachment.Send(command) // a browser that has gone ends the session
+		if c.paths != nil {
+			err = c.paths.Command(&command)
+		}
+		if err == nil {
+			err = c.gate.Send(c.life, command)
+		}
+		if err != nil {
+			c.attachment.Answer(command, cdp.Failure(err))
+		}
 	}
 }
 
 func (c *Client) attach() bool {
-	browser, err := c.session.Browser(c.life)
+	browser, err := c.Session.Browser(c.life)
 	if err != nil {
 		return false
 	}
@@ -86,6 +110,12 @@ func (c *Client) attach() bool {
 		return false
 	}
 	c.attachment = attachment
+	options := c.Session.manager.options
+	log := options.Log.With("session", c.Session.ID)
+	c.gate = gate.New(gate.Options{Browser: attachment, Network: browser.Network, Files: browser.Files, Schemes: options.Schemes, Log: log})
+	if c.peer.Disk != nil {
+		c.paths = localpath.New(browser.Files, c.peer.Disk, log)
+	}
 	close(c.attached)
 	c.helpers.Go(func() {
 		select {
@@ -107,22 +137,32 @@ func (c *Client) attach() bool {
 	return true
 }
 
-// Receive waits for messages to the client, and returns all that there are. It
-// returns none once the client has ended and has had them all.
-func (c *Client) Receive() [][]byte {
+// Receive gives deliver the messages to the client, a batch at a time, until
+// the client has ended and has had them all, or deliver fails.
+func (c *Client) Receive(deliver func(messages [][]byte) error) error {
 	select {
 	case <-c.attached:
 	case <-c.life.Done():
 	}
 	select {
 	case <-c.attached:
-		if messages, err := c.attachment.Receive(); err == nil {
-			return messages
+		for batch, err := c.attachment.Receive(); err == nil; batch, err = c.attachment.Receive() {
+			if err := deliver(c.review(batch)); err != nil {
+				return err
+			}
 		}
 	default:
 	}
 	<-c.life.Done()
 	return nil
+}
+
+func (c *Client) review(batch [][]byte) [][]byte {
+	batch = cdp.Revise(batch, c.gate.Review)
+	if c.paths != nil {
+		batch = cdp.Revise(batch, c.paths.Review)
+	}
+	return batch
 }
 
 // End disconnects the client, unless it has ended already.

@@ -4,11 +4,10 @@ package session
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,9 +24,11 @@ type Options struct {
 	IdleTimeout time.Duration
 	// SingleUse serves one browser and then refuses everyone.
 	SingleUse bool
-	Log       *slog.Logger
+	// Schemes may be opened beside the web's own.
+	Schemes []string
+	Log     *slog.Logger
 	// Ended is told of each session that had a browser, once nothing of it is left.
-	Ended func(cause Cause, lasted time.Duration)
+	Ended func(cause Cause, lasted time.Duration, usage api.Usage)
 }
 
 // Manager opens sessions, and knows which are live.
@@ -39,18 +40,20 @@ type Manager struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session
+	// bySecret is keyed by digest, so that the time a lookup takes tells nothing of a secret.
+	bySecret map[[sha256.Size]byte]*Session
 	// refusal is why no session can be opened any more.
 	refusal *api.Error
 }
 
 // NewManager makes a Manager.
 func NewManager(options Options) *Manager {
-	return &Manager{options: options, sessions: map[string]*Session{}, spent: make(chan struct{})}
+	return &Manager{options: options, sessions: map[string]*Session{}, bySecret: map[[sha256.Size]byte]*Session{}, spent: make(chan struct{})}
 }
 
 // Connect opens a session for one client, waiting in the queue if need be. A
 // refusal is an *api.Error. The session ends when the client does.
-func (m *Manager) Connect(ctx context.Context, spec Spec) (*Client, error) {
+func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, error) {
 	slot, err := m.options.Pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
@@ -60,7 +63,7 @@ func (m *Manager) Connect(ctx context.Context, spec Spec) (*Client, error) {
 		slot.Release()
 		return nil, err
 	}
-	client := s.connect()
+	client := s.connect(peer)
 	// A browser is normally left until the first command. While launches are not
 	// known to work, wait for one here, where a failure can still be an HTTP error.
 	if !m.options.Engine.Status().Working {
@@ -78,23 +81,40 @@ func (m *Manager) open(spec Spec, slot *pool.Slot) (*Session, error) {
 	if m.refusal != nil {
 		return nil, m.refusal
 	}
-	s := newSession(m, strings.ToLower(rand.Text()[:20]), slot)
-	m.sessions[s.ID] = s
+	s := newSession(m, spec, slot)
+	m.sessions[s.ID], m.bySecret[sha256.Sum256([]byte(s.Secret))] = s, s
 	m.live.Go(func() {
 		opened := time.Now()
-		s.run(spec)
+		s.run()
 		m.forget(s, time.Since(opened))
 	})
 	return s, nil
 }
 
+// Find returns the live session with that id, or nil.
+func (m *Manager) Find(id string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sessions[id]
+}
+
+// FindBySecret returns the live session with that secret, or nil.
+func (m *Manager) FindBySecret(secret string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.bySecret[sha256.Sum256([]byte(secret))]
+}
+
 func (m *Manager) forget(s *Session, lasted time.Duration) {
 	m.mu.Lock()
 	delete(m.sessions, s.ID)
+	delete(m.bySecret, sha256.Sum256([]byte(s.Secret)))
 	m.mu.Unlock()
 	if ending := s.Ending(); s.browser != nil || ending.Cause != ClientLeft {
-		m.options.Log.Info("session ended", "session", s.ID, "cause", ending.Cause, "detail", ending.Text, "ms", lasted.Milliseconds())
-		m.options.Ended(ending.Cause, lasted)
+		usage := s.usage()
+		m.options.Log.Info("session ended", "session", s.ID, "cause", ending.Cause, "detail", ending.Text, "ms", lasted.Milliseconds(),
+			"bytesOut", usage.BytesOut, "bytesIn", usage.BytesIn)
+		m.options.Ended(ending.Cause, lasted, usage)
 	}
 	s.slot.Release()
 	if m.options.SingleUse && s.browser != nil {

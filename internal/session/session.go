@@ -7,11 +7,15 @@ package session
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/jail"
 	"github.com/tabhutch/tabhutch/internal/pool"
@@ -21,6 +25,7 @@ import (
 type Spec struct {
 	// TimeLimit ends the session however busy it is. Zero is none.
 	TimeLimit time.Duration
+	Network   egress.Spec
 }
 
 // spareLife is how long a client has to claim a spare tab before its memory is given back.
@@ -30,7 +35,10 @@ const spareLife = 3 * time.Second
 type Session struct {
 	// ID is unique, and no secret.
 	ID string
+	// Secret is a credential for this session alone.
+	Secret string
 
+	spec    Spec
 	manager *Manager
 	slot    *pool.Slot
 	events  chan event[*engine.Browser]
@@ -42,9 +50,9 @@ type Session struct {
 	browser *engine.Browser
 }
 
-func newSession(m *Manager, id string, slot *pool.Slot) *Session {
+func newSession(m *Manager, spec Spec, slot *pool.Slot) *Session {
 	s := &Session{
-		ID: id, manager: m, slot: slot,
+		ID: strings.ToLower(rand.Text()[:20]), Secret: rand.Text(), spec: spec, manager: m, slot: slot,
 		events: make(chan event[*engine.Browser]), awake: make(chan struct{}),
 	}
 	s.life, s.endLife = context.WithCancelCause(context.Background())
@@ -52,10 +60,10 @@ func newSession(m *Manager, id string, slot *pool.Slot) *Session {
 }
 
 // run carries out the lifecycle, until the session has ended and no launch is outstanding.
-func (s *Session) run(spec Spec) {
-	if spec.TimeLimit > 0 {
-		limit := time.AfterFunc(spec.TimeLimit, func() {
-			s.End(&Ending{TimeLimit, fmt.Sprintf("timeout after %dms", spec.TimeLimit.Milliseconds())})
+func (s *Session) run() {
+	if s.spec.TimeLimit > 0 {
+		limit := time.AfterFunc(s.spec.TimeLimit, func() {
+			s.End(&Ending{TimeLimit, fmt.Sprintf("timeout after %dms", s.spec.TimeLimit.Milliseconds())})
 		})
 		defer limit.Stop()
 	}
@@ -77,6 +85,7 @@ func (s *Session) run(spec Spec) {
 			case adopt:
 				outstanding++
 				s.browser = e.browser
+				s.browser.Network.Open(s.spec.Network)
 				s.manager.adopted(s)
 				close(s.awake)
 				go s.watch(e.generation, e.browser)
@@ -148,6 +157,13 @@ func (s *Session) Browser(ctx context.Context) (*engine.Browser, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+}
+
+func (s *Session) usage() (usage api.Usage) {
+	if s.browser != nil {
+		usage.BytesOut, usage.BytesIn = s.browser.Network.Bytes()
+	}
+	return usage
 }
 
 // End ends the session whatever holds it.

@@ -7,10 +7,10 @@ package socket
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha1"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"strings"
@@ -62,7 +62,7 @@ func Check(r *http.Request) error {
 }
 
 // Accept completes a handshake that passed Check. Like Chromium it takes any
-// key, where libraries insist on 16 bytes of base64: rod sends "nil".
+// key, where libraries insist on 16 bytes of base64: rod sends "nil". The answer has the headers set on w.
 func Accept(w http.ResponseWriter, r *http.Request, options Options) (*Conn, error) {
 	conn, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -70,8 +70,13 @@ func Accept(w http.ResponseWriter, r *http.Request, options Options) (*Conn, err
 	}
 	key := r.Header.Get("Sec-WebSocket-Key")
 	digest := sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"))
-	if _, err := fmt.Fprintf(conn, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n",
-		base64.StdEncoding.EncodeToString(digest[:])); err != nil {
+	header := w.Header()
+	header.Set("Upgrade", "websocket")
+	header.Set("Connection", "Upgrade")
+	header["Sec-WebSocket-Accept"] = []string{base64.StdEncoding.EncodeToString(digest[:])}
+	answer := bytes.NewBufferString("HTTP/1.1 101 Switching Protocols\r\n")
+	_ = header.Write(answer) // a buffer cannot fail
+	if _, err := conn.Write(append(answer.Bytes(), "\r\n"...)); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}

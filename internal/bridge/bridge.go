@@ -1,0 +1,135 @@
+// Package bridge is `tabhutch connect`: a CDP address on this machine for a
+// remote server, through which a client's own file paths work.
+package bridge
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/socket"
+)
+
+// Bridge relays each local connection to a connection of its own at the remote server.
+type Bridge struct {
+	// remote has the scheme http or https.
+	remote *url.URL
+	token  string
+	// secret is in the local address. The bridge lends out the remote token and
+	// this user's files, so neither another user nor a web page may find it.
+	secret string
+	client *http.Client
+	log    *slog.Logger
+}
+
+// New makes a Bridge to a ws, wss, http or https address. token may be empty.
+func New(address, token string, log *slog.Logger) (*Bridge, error) {
+	remote, err := url.Parse(address)
+	if err == nil {
+		remote.Scheme = strings.Replace(remote.Scheme, "ws", "http", 1)
+	}
+	if err != nil || remote.Host == "" || remote.Scheme != "http" && remote.Scheme != "https" {
+		return nil, errors.New("the server's address must be a ws, wss, http or https URL")
+	}
+	remote.Path = strings.TrimSuffix(remote.Path, "/") + "/"
+	// A WebSocket's handshake is HTTP/1.1.
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, WriteBufferSize: 256 << 10}
+	return &Bridge{remote: remote, token: token, secret: rand.Text(), client: &http.Client{Transport: transport}, log: log}, nil
+}
+
+// Address is what clients connect to, if the bridge listens at host.
+func (b *Bridge) Address(host string) string { return "ws://" + host + "/?token=" + b.secret }
+
+// Discover asks the remote server about itself, which also tries the address and the token.
+func (b *Bridge) Discover(ctx context.Context) (found api.Discovery, err error) {
+	answer, err := b.do(ctx, http.MethodGet, b.remote.JoinPath("json/version"), nil, nil)
+	if err != nil {
+		return found, err
+	}
+	defer answer.Body.Close()
+	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&found) != nil || found.WebSocketDebuggerURL == "" {
+		return found, fmt.Errorf("%s is not a browser server", b.remote.Host)
+	}
+	return found, nil
+}
+
+// do makes a request of the remote server. Its refusal is an *api.Error.
+func (b *Bridge) do(ctx context.Context, method string, to *url.URL, body io.Reader, prepare func(*http.Request)) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), body)
+	if err != nil {
+		return nil, err
+	}
+	if b.token != "" {
+		request.Header.Set("Authorization", "Bearer "+b.token)
+	}
+	if prepare != nil {
+		prepare(request)
+	}
+	answer, err := b.client.Do(request)
+	if err != nil {
+		// The outer error repeats the URL, which holds secrets.
+		return nil, fmt.Errorf("reach %s: %w", to.Host, errors.Unwrap(err))
+	}
+	if answer.StatusCode < http.StatusMultipleChoices {
+		return answer, nil
+	}
+	defer answer.Body.Close()
+	refusal := new(api.Error)
+	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(refusal) != nil || refusal.Code == "" {
+		return nil, fmt.Errorf("%s answered %s", to.Host, answer.Status)
+	}
+	return nil, refusal
+}
+
+func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var err error
+	switch discovery := strings.TrimSuffix(r.URL.Path, "/") == "/json/version"; {
+	case subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("token")), []byte(b.secret)) != 1:
+		err = api.Errorf(api.Unauthorized, "use the whole address that `tabhutch connect` printed; in Puppeteer, as browserWSEndpoint")
+	case discovery:
+		var found api.Discovery
+		if found, err = b.Discover(r.Context()); err == nil {
+			found.WebSocketDebuggerURL = "ws://" + r.Host + "/?" + r.URL.RawQuery
+			writeJSON(w, http.StatusOK, found)
+		}
+	case r.URL.Path != "/" || !socket.Requested(r) || socket.Check(r) != nil:
+		err = api.Errorf(api.BadRequest, "this is a CDP WebSocket")
+	default:
+		err = b.connect(w, r)
+	}
+	if err == nil {
+		return
+	}
+	b.log.Warn("refused a client", "error", err)
+	refusal, status := &api.Error{Code: api.Internal, Detail: err.Error()}, http.StatusBadGateway
+	if errors.As(err, &refusal) {
+		status = refusal.Code.Status()
+	}
+	writeJSON(w, status, refusal)
+}
+
+// socketAddress adds a local client's parameters to those of the remote address, which win.
+func (b *Bridge) socketAddress(r *http.Request) *url.URL {
+	query := r.URL.Query()
+	query.Del("token")
+	maps.Copy(query, b.remote.Query())
+	address := *b.remote
+	address.RawQuery = query.Encode()
+	return &address
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+}

@@ -1,0 +1,176 @@
+package egress
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tabhutch/tabhutch/internal/policy"
+	"github.com/tabhutch/tabhutch/internal/recent"
+)
+
+// maxConnections is far above what Chromium opens through one proxy. The next one is closed at once.
+const maxConnections = 2048
+
+// Proxy is one browser's way out.
+type Proxy struct {
+	network *Network
+	// address is the listener's, as the browser dials it.
+	address netip.AddrPort
+	// private says that the listener is in the browser's own network namespace, on all its addresses.
+	private bool
+	life    context.Context
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+	slots   chan struct{}
+
+	// router is nil until the proxy is opened.
+	router         atomic.Pointer[router]
+	sent, received atomic.Int64
+	failures       recent.Map[policy.Target, *Failure]
+	lastFailure    atomic.Pointer[Failure]
+
+	mu     sync.Mutex
+	routes map[netip.Addr]route
+}
+
+// Serve starts a proxy on listener, which it owns from then on. It refuses everything until Open.
+func (n *Network) Serve(listener net.Listener) *Proxy {
+	bound := netip.MustParseAddrPort(listener.Addr().String())
+	p := &Proxy{
+		network: n, address: netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), bound.Port()), private: bound.Addr().IsUnspecified(),
+		slots: make(chan struct{}, maxConnections), routes: map[netip.Addr]route{},
+	}
+	p.life, p.stop = context.WithCancel(context.Background())
+	if !p.private {
+		context.AfterFunc(p.life, n.Guard(bound.Port()))
+	}
+	p.accept(listener)
+	return p
+}
+
+// Open starts letting connections through, by a session's rules.
+func (p *Proxy) Open(spec Spec) { p.router.Store(p.network.newRouter(spec)) }
+
+// Navigated says that the session's client has itself asked for this host. The proxy must be open.
+func (p *Proxy) Navigated(host policy.Host) { p.router.Load().navigate(host) }
+
+// Failure is why the latest connection to target failed. For a target that has
+// had none, as after a redirect, it is the session's latest failure, or nil.
+func (p *Proxy) Failure(target policy.Target) *Failure {
+	if failure := p.failures.Get(target); failure != nil {
+		return failure
+	}
+	return p.lastFailure.Load()
+}
+
+// Bytes counts what the browser has sent and received.
+func (p *Proxy) Bytes() (sent, received int64) { return p.sent.Load(), p.received.Load() }
+
+// Close ends every connection, and waits for them.
+func (p *Proxy) Close() {
+	p.mu.Lock()
+	p.stop()
+	p.mu.Unlock()
+	p.workers.Wait()
+}
+
+func (p *Proxy) accept(listener net.Listener) {
+	p.workers.Go(func() {
+		<-p.life.Done()
+		_ = listener.Close()
+	})
+	p.workers.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			} else if err != nil {
+				time.Sleep(50 * time.Millisecond) // out of descriptors, for now
+				continue
+			}
+			select {
+			case p.slots <- struct{}{}:
+				p.workers.Go(func() {
+					defer func() { <-p.slots }()
+					p.handle(conn)
+				})
+			default:
+				_ = conn.Close()
+			}
+		}
+	})
+}
+
+func (p *Proxy) handle(browser net.Conn) {
+	defer browser.Close()
+	defer context.AfterFunc(p.life, func() { _ = browser.Close() })()
+	_ = browser.SetDeadline(time.Now().Add(2 * dialLimit)) // the read reports a dead socket
+	in := bufio.NewReaderSize(browser, 512)
+	host, port, err := readSocksRequest(in, browser)
+	if err != nil {
+		return
+	}
+	remote := p.connect(host, port, browser.LocalAddr())
+	if remote == nil {
+		_ = writeSocksReply(browser, socksFailed) // it is being closed anyway
+		return
+	}
+	defer remote.Close()
+	defer context.AfterFunc(p.life, func() { _ = remote.Close() })()
+	if writeSocksReply(browser, socksSucceeded) != nil || browser.SetDeadline(time.Time{}) != nil {
+		return
+	}
+
+	var both sync.WaitGroup
+	both.Go(func() {
+		// Chromium never half-closes, so once it has finished, so has the connection.
+		_ = pump(remote, io.MultiReader(io.LimitReader(in, int64(in.Buffered())), browser), &p.sent)
+		_ = remote.Close()
+	})
+	err = pump(browser, remote, &p.received)
+	if tcp, isTCP := browser.(*net.TCPConn); isTCP && err == nil {
+		_ = tcp.CloseWrite()
+	} else if isTCP {
+		// A reset must stay one, or a response that was cut short would pass for whole.
+		_, _ = tcp.SetLinger(0), tcp.Close()
+	}
+	both.Wait()
+}
+
+// connect returns a connection, or records why there is none.
+func (p *Proxy) connect(hostText string, port uint16, dialledAt net.Addr) net.Conn {
+	router := p.router.Load()
+	if router == nil {
+		return nil
+	}
+	host, err := policy.ParseHost(hostText)
+	target := policy.Target{Host: host, Port: port}
+	var remote net.Conn
+	if err != nil {
+		err = &Failure{Code: "ERR_NAME_NOT_RESOLVED"}
+	} else {
+		ctx, cancel := context.WithTimeout(p.life, dialLimit)
+		defer cancel()
+		remote, err = router.connect(ctx, target, p.upstreamFor(dialledAt, target))
+	}
+	if err == nil {
+		if p.failures.Get(target) != nil {
+			p.failures.Put(target, nil)
+		}
+		return remote
+	}
+	failure := failureOf(err)
+	p.failures.Put(target, failure)
+	p.lastFailure.Store(failure)
+	if failure.Refusal != nil && router.spec.Refused != nil {
+		router.spec.Refused(failure.Refusal)
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package egress
+
+import (
+	"errors"
+	"io"
+	"sync/atomic"
+)
+
+// Most connections idle or carry little, so a buffer starts small and grows only while reads fill it.
+const smallBuffer, largeBuffer = 4 << 10, 256 << 10
+
+// pump copies until from ends, and counts as it goes. A clean end is no error.
+func pump(to io.Writer, from io.Reader, count *atomic.Int64) error {
+	buffer := make([]byte, smallBuffer)
+	for {
+		n, readErr := from.Read(buffer)
+		if n > 0 {
+			count.Add(int64(n))
+			if _, err := to.Write(buffer[:n]); err != nil {
+				return err
+			}
+		}
+		switch {
+		case errors.Is(readErr, io.EOF):
+			return nil
+		case readErr != nil:
+			return readErr
+		case n == len(buffer) && n < largeBuffer:
+			buffer = make([]byte, 4*n)
+		}
+	}
+}

@@ -1,0 +1,114 @@
+package egress
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/internal/policy"
+)
+
+// route is a browser context's own proxy. The context is pointed at another
+// loopback address of our listener, and known by that.
+type route struct {
+	server, bypassList string
+
+	upstream *policy.Upstream
+	bypass   policy.Rules
+}
+
+// maxRoutes bounds the different proxies that one session's contexts may name.
+const maxRoutes = 1000
+
+var errNoClientProxies = errors.New("this server does not let clients name a proxy (proxy.enabled)")
+
+// BypassList is the browser's own. Chromium would otherwise skip its proxy for all of loopback.
+func (p *Proxy) BypassList() string { return BypassList(p.private) }
+
+// BypassList is that of a browser with or without a network namespace of its own.
+func BypassList(private bool) string {
+	if private {
+		return "<-loopback>;" + SessionHost + ";*." + SessionHost
+	}
+	return "<-loopback>"
+}
+
+// Route takes the proxy settings that a client gave a context, in Chromium's
+// syntax, and returns the proxy server that the context must be given instead.
+func (p *Proxy) Route(server, bypassList string) (string, error) {
+	if server == "direct://" {
+		return "socks5://" + p.address.String(), nil
+	}
+	if !p.network.options.ClientProxies {
+		return "", errNoClientProxies
+	}
+	wanted := route{server: server, bypassList: bypassList}
+	var err error
+	if wanted.upstream, err = policy.ParseUpstream(server); err != nil {
+		return "", fmt.Errorf("proxyServer %w", err)
+	}
+	if wanted.bypass, err = parseBypassList(bypassList); err != nil {
+		return "", fmt.Errorf("proxyBypassList %w", err)
+	}
+	addr, err := p.addRoute(wanted)
+	return "socks5://" + netip.AddrPortFrom(addr, p.address.Port()).String(), err
+}
+
+func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for addr, r := range p.routes {
+		if r.server == wanted.server && r.bypassList == wanted.bypassList {
+			return addr, nil
+		}
+	}
+	n := len(p.routes) + 1
+	addr := netip.AddrFrom4([4]byte{127, 1, byte(n >> 8), byte(n)})
+	if n > maxRoutes || p.life.Err() != nil {
+		return addr, fmt.Errorf("a session's contexts may name at most %d different proxies", maxRoutes)
+	}
+	if !p.private {
+		listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(addr, p.address.Port())))
+		if err != nil {
+			return addr, fmt.Errorf("this host cannot give a context its own proxy: %w", err)
+		}
+		p.accept(listener)
+	}
+	p.routes[addr] = wanted
+	return addr, nil
+}
+
+// upstreamFor is the context's own proxy for a connection, or nil for the session's route.
+func (p *Proxy) upstreamFor(dialledAt net.Addr, target policy.Target) *policy.Upstream {
+	at, _ := netip.ParseAddrPort(dialledAt.String())
+	p.mu.Lock()
+	r := p.routes[at.Addr().Unmap()]
+	p.mu.Unlock()
+	if r.bypass.Covers(target) {
+		return nil
+	}
+	return r.upstream
+}
+
+func parseBypassList(list string) (policy.Rules, error) {
+	entries := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+	var rules []string
+	if !slices.Contains(entries, "<-loopback>") {
+		rules = []string{"localhost", "*.localhost", "127.0.0.0/8", "::1"}
+	}
+	for _, entry := range entries {
+		switch {
+		case entry == "<-loopback>":
+		case strings.HasPrefix(entry, "."):
+			rules = append(rules, "*"+entry)
+		case len(entry) > 1 && entry[0] == '*' && entry[1] != '.' && entry[1] != ':':
+			rules = append(rules, entry[1:], "*."+entry[1:])
+		default:
+			rules = append(rules, entry)
+		}
+	}
+	return policy.ParseRules(rules)
+}

@@ -1,0 +1,145 @@
+// Package gate stands between a client and its attachment, on every CDP session.
+//
+// Going in, it refuses what would reach the host or go round it, and points
+// paths and proxies at the session's own. It forwards exactly what it checked.
+// Coming out, it puts true network errors in place of the proxy's, and files
+// finished downloads before the client hears of them.
+package gate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/files"
+	"github.com/tabhutch/tabhutch/internal/policy"
+	"github.com/tabhutch/tabhutch/internal/recent"
+)
+
+// Browser is a client's attachment.
+type Browser interface {
+	Send(cdp.Command) error
+	Answer(command cdp.Command, body []byte)
+	// Call and Tell are the gate's own commands, whose replies the client does not see.
+	Call(ctx context.Context, session, method string, params, result any) error
+	Tell(method string, params any)
+}
+
+// Options are what a Gate works with.
+type Options struct {
+	Browser Browser
+	// Network must be open.
+	Network *egress.Proxy
+	Files   *files.Folder
+	// Schemes may be opened beside the web's own.
+	Schemes []string
+	Log     *slog.Logger
+}
+
+// Gate guards one client. One goroutine may Send while another Reviews.
+type Gate struct {
+	Options
+	// requests holds where each network request, and each CDP session's latest navigation, was going.
+	requests  recent.Map[string, policy.Target]
+	downloads downloads
+}
+
+// New makes a Gate, and points the default context's downloads at the session's folder.
+func New(options Options) *Gate {
+	g := &Gate{Options: options}
+	g.catchDownloads("")
+	return g
+}
+
+// Send passes a command on, or returns the error with which to answer it.
+func (g *Gate) Send(ctx context.Context, command cdp.Command) (err error) {
+	if command.Method == "Page.setDownloadBehavior" {
+		if err = g.setPageDownloads(ctx, command); err == nil {
+			g.Browser.Answer(command, cdp.Result(struct{}{}))
+		}
+	} else if err = g.check(&command); err == nil {
+		_ = g.Browser.Send(command) // a browser that has gone ends the session
+	}
+	return err
+}
+
+// refusal says why a method is never allowed, or is empty.
+func refusal(method string) string {
+	domain, _, _ := strings.Cut(method, ".")
+	switch {
+	case method == "Target.sendMessageToTarget":
+		return "it hides a command from the server's checks; attach with flatten: true instead"
+	case method == "Target.exposeDevToolsProtocol", method == "Target.openDevTools":
+		return "it gives a page a CDP connection that the server cannot check"
+	case method == "Target.setRemoteLocations", domain == "Tethering":
+		return "it opens connections outside the session's network policy"
+	case method == "Extensions.loadUnpacked":
+		return "extensions come from the operator's chrome.extensions"
+	case domain == "PWA", method == "Browser.executeBrowserCommand":
+		return "it opens files and browser pages without the server's checks"
+	}
+	return ""
+}
+
+func (g *Gate) check(command *cdp.Command) error {
+	if why := refusal(command.Method); why != "" {
+		return cdp.Errorf(cdp.ServerError, "tabhutch does not allow %s: %s", command.Method, why)
+	}
+	switch command.Method {
+	case "Page.navigate", "Target.createTarget", "Network.loadNetworkResource", "Fetch.continueRequest", "Network.continueInterceptedRequest":
+		return g.checkURL(*command)
+	case "Target.createBrowserContext":
+		return command.Edit(g.routeContext)
+	case "Browser.setDownloadBehavior":
+		return command.Edit(func(params cdp.Object) error { return g.redirectDownloads(command.Session, params) })
+	}
+	return command.EditFiles(g.Files.BrowserPath)
+}
+
+func (g *Gate) checkURL(command cdp.Command) error {
+	var params struct {
+		URL string `json:"url"`
+	}
+	if err := command.Decode(&params); err != nil || params.URL == "" {
+		return err
+	}
+	if refusal := policy.CheckURL(params.URL, g.Schemes); refusal != nil {
+		return refusal
+	}
+	if target, isWeb := policy.TargetOf(params.URL); isWeb && (command.Method == "Page.navigate" || command.Method == "Target.createTarget") {
+		g.requests.Put(command.Session, target)
+		g.Network.Navigated(target.Host)
+	}
+	return nil
+}
+
+// routeContext makes a context's own proxy an upstream of ours, and removes its way round ours.
+func (g *Gate) routeContext(params cdp.Object) error {
+	var server, bypass string
+	if err := errors.Join(params.Take("proxyServer", &server), params.Take("proxyBypassList", &bypass)); err != nil || server == "" {
+		return err
+	}
+	ours, err := g.Network.Route(server, bypass)
+	params["proxyServer"], params["proxyBypassList"] = cdp.Marshal(ours), cdp.Marshal(g.Network.BypassList())
+	return err
+}
+
+// Review is for cdp.Revise: it says what the client gets in place of a message from its attachment.
+func (g *Gate) Review(message cdp.Message) ([]cdp.Message, bool) {
+	if message.Reply {
+		g.noticeContext(message)
+		return g.correctNavigation(message)
+	}
+	switch string(message.Method) {
+	case "Browser.downloadWillBegin", "Page.downloadWillBegin", "Browser.downloadProgress", "Page.downloadProgress":
+		return g.reviewDownload(message), true
+	case "Network.requestWillBeSent", "Network.webSocketCreated":
+		g.noticeRequest(message)
+	case "Network.loadingFailed", "Log.entryAdded", "Network.webSocketFrameError":
+		return g.correctFailure(message)
+	}
+	return nil, false
+}

@@ -1,0 +1,66 @@
+//go:build unix
+
+package jail
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// watchDisk ends the tree when its folder passes its quota, or fills its memory.
+// Few filesystems have quotas for a folder, so it measures, and the more that
+// costs the less often.
+func (t *Tree) watchDisk() {
+	const atLeast, share = 250 * time.Millisecond, 50
+	for pause := atLeast; ; {
+		select {
+		case <-t.Done():
+			return
+		case <-time.After(pause):
+		}
+		start := time.Now()
+		if t.DiskFree() < 0 {
+			t.end(&LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", t.limits.DiskBytes>>20)})
+		} else if t.scratchFull() {
+			t.end(&LimitError{Resource: "profile", Cap: fmt.Sprintf("%d MiB", t.jail.options.ScratchBytes>>20)})
+		}
+		pause = max(atLeast, share*time.Since(start))
+	}
+}
+
+// DiskFree is how much of its quota the tree has left.
+func (t *Tree) DiskFree() int64 {
+	// Even an empty file takes an inode.
+	const least = 4096
+	free := t.limits.DiskBytes
+	_ = filepath.WalkDir(t.dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // files come and go
+		}
+		if info, err := entry.Info(); err == nil {
+			stat, _ := info.Sys().(*syscall.Stat_t)
+			free -= max(stat.Blocks*512, least)
+		}
+		return nil
+	})
+	return free
+}
+
+// scratchFull says that the in-memory folder has too little left for the browser's writes to succeed.
+func (t *Tree) scratchFull() bool {
+	if !t.jail.inMemory() {
+		return false
+	}
+	folder, err := t.folder.Open(".")
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	var scratch unix.Statfs_t
+	return unix.Fstatfs(int(folder.Fd()), &scratch) == nil && scratch.Bavail == 0
+}

@@ -1,0 +1,102 @@
+//go:build unix
+
+package server
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"time"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/files"
+	"github.com/tabhutch/tabhutch/internal/session"
+)
+
+// filesPath is where, beneath the server's root, a session's secret opens its files.
+func filesPath(secret string) string { return "s/" + secret + "/files" }
+
+// inFolder finds the session that a route names, by id or by secret, for a handler of its files.
+func (s *Server) inFolder(serve func(http.ResponseWriter, *http.Request, *files.Folder) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		gone := api.Errorf(api.NotFound, "no such session; its files go when it ends")
+		found := s.options.Sessions.Find(r.PathValue("id"))
+		if secret := r.PathValue("secret"); secret != "" {
+			found = s.options.Sessions.FindBySecret(secret)
+		}
+		if found == nil {
+			return gone
+		}
+		browser, err := found.Browser(r.Context())
+		if err == nil {
+			err = serve(w, r, browser.Files)
+		}
+		if err != nil && (errors.As(err, new(*session.Ending)) || found.Ending() != nil) {
+			return gone
+		}
+		return err
+	}
+}
+
+func listFiles(w http.ResponseWriter, _ *http.Request, folder *files.Folder) error {
+	listed, err := folder.List()
+	if err == nil {
+		writeJSON(w, http.StatusOK, api.Files{Files: listed})
+	}
+	return err
+}
+
+// getFile serves only attachments: a page chose the content, and it must never run in the API's origin.
+func getFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error {
+	name := r.PathValue("path")
+	if name == "" {
+		return listFiles(w, r, folder)
+	}
+	file, err := folder.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
+	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	http.ServeContent(w, r, "", info.ModTime(), file)
+	return nil
+}
+
+func putFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error {
+	modified, _ := http.ParseTime(r.Header.Get("Last-Modified")) // without one, it is now
+	stored, err := folder.Put(r.PathValue("path"), patientBody{r.Body, http.NewResponseController(w)}, r.ContentLength, modified)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return api.Errorf(api.BadRequest, "the body ended early, so nothing was stored")
+	}
+	if err == nil {
+		writeJSON(w, http.StatusCreated, stored)
+	}
+	return err
+}
+
+// patientBody waits for a slow upload however long it takes, but not for one that has stopped.
+type patientBody struct {
+	body    io.Reader
+	control *http.ResponseController
+}
+
+func (b patientBody) Read(p []byte) (int, error) {
+	_ = b.control.SetReadDeadline(time.Now().Add(2 * time.Minute)) // the read reports a dead socket
+	return b.body.Read(p)
+}
+
+func deleteFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error {
+	err := folder.Remove(r.PathValue("path"))
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

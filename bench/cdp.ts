@@ -11,10 +11,19 @@ interface Pending {
   reject: (error: Error) => void;
 }
 
+interface Incoming {
+  id?: number;
+  result?: unknown;
+  error?: { message: string };
+  method?: string;
+  params?: unknown;
+}
+
 export class Cdp {
   readonly #socket: WebSocket;
   #lastId = 0;
   #pending?: Pending;
+  #listener?: (method: string, params: unknown) => void;
 
   static async connect(url: string): Promise<Cdp> {
     const cdp = new Cdp(new WebSocket(url, { perMessageDeflate: false, handshakeTimeout: replyLimitMs }));
@@ -28,7 +37,8 @@ export class Cdp {
     socket.on('close', (code, reason) => this.#pending?.reject(new Error(`closed with ${code} ${reason.toString()}`)));
     socket.on('message', (data: Buffer) => {
       const at = performance.now();
-      const { id, result, error } = JSON.parse(data.toString()) as { id?: number; result?: unknown; error?: { message: string } };
+      const { id, result, error, method, params } = JSON.parse(data.toString()) as Incoming;
+      if (method) this.#listener?.(method, params);
       if (!this.#pending || id !== this.#pending.id) return;
       if (error) this.#pending.reject(new Error(error.message));
       else this.#pending.resolve({ result, at });
@@ -46,6 +56,13 @@ export class Cdp {
     this.#socket.send(message, { binary: false }, (error) => error && reply.reject(error));
     const { result, at } = await answered;
     return { result: result as T, ms: at - start };
+  }
+
+  /** Waits for the next event of a method that passes the test. Only one wait runs at a time. */
+  event<T>(wanted: string, test: (params: T) => boolean = () => true): Promise<T> {
+    const seen = Promise.withResolvers<T>();
+    this.#listener = (method, params) => method === wanted && test(params as T) && seen.resolve(params as T);
+    return within(replyLimitMs, seen.promise);
   }
 
   close(): void {

@@ -4,6 +4,9 @@ export type PageName = (typeof pageNames)[number];
 
 export const titleOf = (page: PageName) => `The ${page} page`;
 
+export const subresources = 200;
+export const downloadBytes = 500e6;
+
 const times = (n: number, make: (i: number) => string) => Array.from({ length: n }, (_, i) => make(i)).join('');
 
 /** Builds every file of the site, by path. The heavy page has 50 subresources and about 3,000 elements. */
@@ -34,5 +37,8 @@ export function siteFiles(): Map<string, { type: string; body: string }> {
 
   addPage('small', '', '<h1>Hello</h1><p>A page with no subresources.');
   addPage('heavy', styles + scripts, `${images}<table>${rows}</table>`);
+
+  const many = times(subresources, (i) => `<script async src="${add(`/many${i}.js`, 'text/javascript', `loaded++ // ${'x'.repeat(8000)}`)}"></script>`);
+  add('/many', 'text/html', `<!doctype html><script>let loaded = 0</script>${many}`);
   return files;
 }

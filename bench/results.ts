@@ -3,10 +3,12 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
 import type { Failure, Run } from './run.ts';
+import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
+import { measureProxy } from './scenarios/proxy.ts';
 import { measureRates, type Rate } from './scenarios/rate.ts';
-import { measureWire, type Wire } from './scenarios/wire.ts';
+import { measureWire } from './scenarios/wire.ts';
 import { browserlessPackage } from './subjects/browserless.ts';
 import type { Subject } from './subjects/subject.ts';
 
@@ -21,7 +23,8 @@ export interface Results {
   memory: Memory[];
   /** Resident bytes of each idle tabhutch server, before the scenarios and after them. */
   idleServers: { before: Record<string, number>; after: Record<string, number> };
-  wire: Wire[];
+  wire: Overhead[];
+  proxy: Overhead[];
   waits: Run['waits'];
   failures: Failure[];
 }
@@ -35,9 +38,10 @@ export async function measure(run: Run): Promise<Results> {
   // Memory goes first, while stocks that follow demand are still small.
   const before = await idleServers();
   const memory = await when('memory', measureMemory);
-  if (only.some((name) => name !== 'memory' && name !== 'wire')) await warmUp(run);
+  if (only.some((name) => !['memory', 'wire', 'proxy'].includes(name))) await warmUp(run);
   const latency = [...(await when('first-page', measureSpaced)), ...(await when('burst', measureBursts))];
   const wire = await when('wire', measureWire);
+  const proxy = await when('proxy', measureProxy);
   const rate = await when('rate', measureRates);
   const after = await idleServers();
 
@@ -53,6 +57,7 @@ export async function measure(run: Run): Promise<Results> {
     memory,
     idleServers: { before, after },
     wire,
+    proxy,
     waits: run.waits,
     failures: run.failures,
   };

@@ -5,7 +5,7 @@ import { crowd } from '../run.ts';
 import type { Latency } from '../scenarios/latency.ts';
 import { holdMs } from '../scenarios/memory.ts';
 import { rampMs } from '../scenarios/rate.ts';
-import { direct } from '../scenarios/wire.ts';
+import { direct, type Overhead } from '../scenarios/direct.ts';
 import { quietMs } from '../wait.ts';
 import { fixed, median, megabytes, quantile, ratio, section } from './format.ts';
 import { targets } from './targets.ts';
@@ -21,7 +21,8 @@ export function report(results: Results): string {
     rate(results, base),
     memory(results, base),
     idleServers(results),
-    wire(results),
+    overhead('The wire', `A bare WebSocket client on a page's CDP session. "${direct}" is the headless shell's own WebSocket, with no relay.`, results.wire),
+    overhead('The proxy', `"${direct}" is the same browser with the same flags, no jail and no proxy. A download counts once it is at the client's path.`, results.proxy),
     targets(results),
     failures(results),
   ].filter(Boolean).join('\n\n');
@@ -106,14 +107,14 @@ function idleServers({ idleServers: { before, after } }: Results): string {
   );
 }
 
-function wire({ wire }: Results): string {
+function overhead(title: string, note: string, rows: Overhead[]): string {
   return section(
-    'The wire',
-    `A bare WebSocket client on a page's CDP session. "${direct}" is the headless shell's own WebSocket, with no relay.`,
+    title,
+    note,
     ['Exchange', 'Subject', 'Median ms', 'p90 ms', `Median / ${direct}`, 'Samples', 'Failed'],
-    wire.map(({ exchange, subject, samplesMs, failed }) => {
+    rows.map(({ exchange, subject, samplesMs, failed }) => {
       const digits = exchange === 'round trip' ? 3 : 0;
-      const baseline = wire.find((row) => row.subject === direct && row.exchange === exchange);
+      const baseline = rows.find((row) => row.subject === direct && row.exchange === exchange);
       return [
         exchange, subject, fixed(median(samplesMs), digits), fixed(quantile(samplesMs, 0.9), digits),
         ratio(median(samplesMs) / median(baseline?.samplesMs)), samplesMs.length, failed,

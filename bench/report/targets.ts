@@ -1,7 +1,7 @@
 // The project's speed targets, and whether this run met them.
 import { clientCalls } from '../clients.ts';
 import type { Results } from '../results.ts';
-import { direct } from '../scenarios/wire.ts';
+import { direct, type Overhead } from '../scenarios/direct.ts';
 import { fixed, median, section } from './format.ts';
 
 const ours = 'tabhutch';
@@ -35,9 +35,10 @@ function firstPageTarget({ kind, engine }: Rival): Target | undefined {
 const rateTarget = ({ engine }: Rival) => (engine === 'full' ? faster(3, 4) : faster(1, 1.5));
 const memoryTarget = ({ engine }: Rival) => (engine === 'full' ? smaller(1 / 2, 1 / 3) : undefined);
 const wireTarget = smaller(1.3, 1);
+const proxyTarget: Target = { must: 1.15, bound: 'at most', unit: 'x' };
 const idleTarget: Target = { must: 30, bound: 'at most', unit: ' MB' };
 
-function checks({ subjects, latency, rate, memory, wire, idleServers }: Results): Check[] {
+function checks({ subjects, latency, rate, memory, wire, proxy, idleServers }: Results): Check[] {
   /** Pairs each of tabhutch's rows with every other subject's row of the same measure. */
   function compare<Row extends { subject: string; failed?: number }>(
     rows: Row[],
@@ -59,6 +60,13 @@ function checks({ subjects, latency, rate, memory, wire, idleServers }: Results)
     const rival = subjects.find(({ name, kind }) => name === subject && kind !== 'tabhutch');
     return rival && targetOf(rival);
   };
+  const overhead = (label: string, rows: Overhead[], target: Target) =>
+    compare(
+      rows,
+      ({ exchange }) => `${label} ${exchange}`,
+      (subject) => (subject === direct ? target : undefined),
+      (mine, theirs) => median(mine.samplesMs) / median(theirs.samplesMs),
+    );
 
   return [
     ...compare(
@@ -69,12 +77,8 @@ function checks({ subjects, latency, rate, memory, wire, idleServers }: Results)
     ),
     ...compare(rate, ({ client }) => `Sessions/s, ${clientCalls[client]}`, ofRival(rateTarget), (mine, theirs) => mine.perSecond / theirs.perSecond),
     ...compare(memory, () => 'Memory per session', ofRival(memoryTarget), (mine, theirs) => mine.totalBytes / theirs.totalBytes),
-    ...compare(
-      wire,
-      ({ exchange }) => `CDP ${exchange}`,
-      (subject) => (subject === direct ? wireTarget : undefined),
-      (mine, theirs) => median(mine.samplesMs) / median(theirs.samplesMs),
-    ),
+    ...overhead('CDP', wire, wireTarget),
+    ...overhead('Proxy,', proxy, proxyTarget),
     ...Object.entries(idleServers).flatMap(([when, servers]) => {
       const bytes = servers[ours];
       if (bytes === undefined) return [];
@@ -94,7 +98,7 @@ export function targets(results: Results): string {
   return section(
     'Targets',
     'For first pages (the small page) and sessions per second, how many times faster tabhutch is. ' +
-      "For memory and the wire, its figure over the other's.",
+      "For memory, the wire and the proxy, its figure over the other's.",
     ['Measure', 'Against', 'Result', 'Must reach', 'Goal'],
     checks(results).map((check) => [
       check.measure, check.against, fixed(check.value, 2, check.target.unit),

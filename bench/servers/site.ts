@@ -1,10 +1,17 @@
 // Serves the test site, in a process of its own so that a busy client cannot delay a page.
 import { createServer } from 'node:http';
-import { siteFiles } from '../pages.ts';
+import { Readable } from 'node:stream';
+import { downloadBytes, siteFiles } from '../pages.ts';
 
 const files = siteFiles();
+const megabyte = Buffer.alloc(1e6, 'x');
 
 createServer((request, response) => {
+  if (request.url === '/download') {
+    response.writeHead(200, { 'content-type': 'application/octet-stream', 'content-length': downloadBytes });
+    Readable.from(Array<Buffer>(downloadBytes / megabyte.length).fill(megabyte)).pipe(response);
+    return;
+  }
   const file = files.get(request.url ?? '');
   if (!file) {
     response.writeHead(404).end();

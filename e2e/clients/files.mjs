@@ -29,6 +29,13 @@ export async function roundTrip({ address, site, size, digest }) {
   assert.equal(await digestOf(saved), digest);
   await playwright.close();
 
+  const local = await chromium.connectOverCDP(address, { isLocal: true });
+  const form = await local.newPage();
+  await form.goto(`${site}/form`);
+  await form.setInputFiles('input', saved);
+  assert.deepEqual(await form.evaluate('sent()'), [`saved é.bin ${digest}`]);
+  await local.close();
+
   const puppeteer = await connect(address);
   const downloads = join(dir, 'not', 'yet');
   const context = await puppeteer.createBrowserContext({ downloadBehavior: { policy: 'allow', downloadPath: downloads } });

@@ -131,7 +131,9 @@ func (p *Proxy) handle(browser net.Conn) {
 	var both sync.WaitGroup
 	both.Go(func() {
 		// Chromium never half-closes, so once it has finished, so has the connection.
-		_ = pump(remote, io.MultiReader(io.LimitReader(in, int64(in.Buffered())), browser), &p.sent)
+		if pump(remote, io.LimitReader(in, int64(in.Buffered())), &p.sent) == nil {
+			_ = pump(remote, browser, &p.sent)
+		}
 		_ = remote.Close()
 	})
 	err = pump(browser, remote, &p.received)

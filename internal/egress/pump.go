@@ -7,7 +7,7 @@ import (
 )
 
 // Most connections idle or carry little, so a buffer starts small and grows only while reads fill it.
-const smallBuffer, largeBuffer = 4 << 10, 256 << 10
+const smallBuffer, largeBuffer = 4 << 10, 64 << 10
 
 // pump copies until from ends, and counts as it goes. A clean end is no error.
 func pump(to io.Writer, from io.Reader, count *atomic.Int64) error {
@@ -19,6 +19,9 @@ func pump(to io.Writer, from io.Reader, count *atomic.Int64) error {
 			if _, err := to.Write(buffer[:n]); err != nil {
 				return err
 			}
+		}
+		if n == largeBuffer && readErr == nil {
+			readErr = spliceBulk(to, from, count)
 		}
 		switch {
 		case errors.Is(readErr, io.EOF):

@@ -218,7 +218,13 @@ func (t *Tree) Files() (folder *os.Root, inner string, uid int, err error) {
 	if t.jail.tier.namespaces {
 		inner = filepath.Join(innerDir, filesName)
 	}
-	folder, err = t.folder.OpenRoot(filesName)
+	// By the host's mount and not the tree's, so that a file can be linked out of it.
+	own, err := os.OpenRoot(t.dir)
+	if err != nil {
+		return nil, "", 0, err
+	}
+	defer own.Close()
+	folder, err = own.OpenRoot(filesName)
 	return folder, inner, t.uid, err
 }
 

@@ -3,6 +3,7 @@
 package localpath
 
 import (
+	"errors"
 	"net"
 	"os"
 )
@@ -14,3 +15,5 @@ type noDisk struct{}
 
 func (noDisk) Open(string) (*os.File, error) { return nil, ErrElsewhere }
 func (noDisk) Dir(string) (*os.Root, error)  { return nil, ErrElsewhere }
+
+func linkInto(*os.Root, string, *os.File, os.FileMode) error { return errors.ErrUnsupported }

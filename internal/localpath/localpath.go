@@ -181,16 +181,29 @@ func (t *Translator) deliver(saved api.DownloadSaved) (string, error) {
 		return "", err
 	}
 	defer dir.Remove(aside) //nolint:errcheck // the outcome is decided by then
-	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return "", err
+	defer file.Close()
+	name, err := link(dir, saved.Name, content, file)
+	if err != nil {
+		_, err = io.Copy(file, content)
+		if err = errors.Join(err, file.Close()); err == nil {
+			name, err = files.Unique(saved.Name, func(name string) error { return files.RenameNew(dir, aside, name) })
+		}
 	}
-	name, err := files.Unique(saved.Name, func(name string) error { return files.RenameNew(dir, aside, name) })
 	if err != nil {
 		return "", err
 	}
 	_ = t.folder.Remove(saved.Path) // if it stays, it goes with the session
 	return filepath.Join(saved.DownloadPath, name), nil
+}
+
+// link delivers without copying, which is possible within one filesystem. The file gets the mode of like, a new one.
+func link(dir *os.Root, name string, content io.Reader, like *os.File) (string, error) {
+	file, onThisMachine := content.(*os.File)
+	info, err := like.Stat()
+	if !onThisMachine || err != nil {
+		return "", errors.ErrUnsupported
+	}
+	return files.Unique(name, func(name string) error { return linkInto(dir, name, file, info.Mode().Perm()) })
 }
 
 // OwnDisk is the disk as this process's user has it, with no further limits.

@@ -57,13 +57,14 @@ func (n *Network) Guard(port uint16) (release func()) {
 		}
 	}
 	count(1)
-	return func() { count(-1) }
+	return sync.OnceFunc(func() { count(-1) })
 }
 
 func (n *Network) facts(to netip.AddrPort) policy.Facts {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return policy.Facts{OwnAddress: slices.Contains(n.options.OwnAddresses, to.Addr()), OwnPort: n.ownPorts[to.Port()] > 0}
+	own := slices.Contains(n.options.OwnAddresses, to.Addr()) || slices.Contains(n.options.OwnAddresses, policy.Destination(to.Addr()))
+	return policy.Facts{OwnAddress: own, OwnPort: n.ownPorts[to.Port()] > 0}
 }
 
 // Spec is what a session asks of the network.

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,11 +34,16 @@ type router struct {
 	lookups recent.Map[string, *lookup]
 	// navigated holds the names that the client has navigated to, and public those that have had a public address.
 	navigated, public recent.Map[string, bool]
+	// publicNames counts what was put in public, which past recent.Kept may have forgotten any name.
+	publicNames atomic.Int64
 }
 
 type lookup struct {
 	started time.Time
-	answer  func() ([]netip.Addr, error)
+	// done is closed once the rest are set.
+	done  chan struct{}
+	addrs []netip.Addr
+	err   error
 }
 
 func (n *Network) newRouter(spec Spec) *router {
@@ -81,13 +85,19 @@ func (r *router) resolve(ctx context.Context, host policy.Host) ([]netip.Addr, e
 	if addrs := knownAddresses(host); addrs != nil {
 		return addrs, nil
 	}
+	fresh := &lookup{started: time.Now(), done: make(chan struct{})}
 	current := r.lookups.Update(host.Name, func(old *lookup) *lookup {
 		if old != nil && time.Since(old.started) < lookupLife {
 			return old
 		}
-		return &lookup{started: time.Now(), answer: sync.OnceValues(func() ([]netip.Addr, error) { return r.lookUp(ctx, host.Name) })}
+		return fresh
 	})
-	addrs, err := current.answer()
+	if current == fresh {
+		fresh.addrs, fresh.err = r.lookUp(ctx, host.Name)
+		close(fresh.done)
+	}
+	<-current.done
+	addrs, err := current.addrs, current.err
 	if err != nil {
 		r.lookups.Put(host.Name, nil)
 		return nil, err
@@ -95,7 +105,7 @@ func (r *router) resolve(ctx context.Context, host policy.Host) ([]netip.Addr, e
 	// A name that was ever public cannot open private ranges by changing its address.
 	if r.navigated.Get(host.Name) {
 		r.navigated.Put(host.Name, false)
-		if !r.public.Get(host.Name) && r.allPrivate(addrs) {
+		if !r.public.Get(host.Name) && r.publicNames.Load() <= recent.Kept && r.allPrivate(addrs) {
 			r.privateOpen.Store(true)
 		}
 	}
@@ -110,7 +120,8 @@ func (r *router) lookUp(ctx context.Context, name string) ([]netip.Addr, error) 
 	for i := range addrs {
 		addrs[i] = addrs[i].Unmap()
 	}
-	if !r.allPrivate(addrs) {
+	if !r.allPrivate(addrs) && !r.public.Get(name) {
+		r.publicNames.Add(1)
 		r.public.Put(name, true)
 	}
 	return addrs, nil

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/textproto"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -153,41 +154,55 @@ func forwarding(conn net.Conn, upstream *policy.Upstream, target policy.Target) 
 	return &spliced{Conn: conn, in: conn, out: out}
 }
 
+// Only lines with one reading are forwarded. An upstream that saw a request end
+// elsewhere than we do would take the rest for another, to any host.
+const httpToken = "[-!#$%&'*+.^_`|~0-9A-Za-z]+"
+
+var (
+	requestLine = regexp.MustCompile(`^` + httpToken + ` /[^\x00- ]* HTTP/1\.[01]\r\n$`)
+	headerLine  = regexp.MustCompile(`^` + httpToken + `:[^\x00\r]*\r\n$`)
+)
+
 func forwardRequest(out io.Writer, in *bufio.Reader, origin, credentials string) error {
 	// Anything else, such as TLS, may never send the line that we would wait for.
 	if first, err := in.Peek(1); err != nil || first[0] < 'A' || first[0] > 'z' {
 		return errors.Join(err, errors.New("not HTTP"))
 	}
 	var head []byte
-	var length int64
+	var length uint64
+	var hasLength bool
 	for {
 		line, err := in.ReadSlice('\n')
 		if err != nil || len(head) > maxHead {
 			return errors.Join(err, errors.New("headers too long"))
 		}
 		text := string(line)
-		if head == nil {
-			method, rest, _ := strings.Cut(text, " ")
-			if !strings.HasPrefix(rest, "/") {
+		name, value, _ := strings.Cut(text, ":")
+		switch name = textproto.CanonicalMIMEHeaderKey(name); {
+		case head == nil:
+			if !requestLine.MatchString(text) {
 				return errors.New("not a request for a path")
 			}
+			method, rest, _ := strings.Cut(text, " ")
 			text = method + " " + origin + rest + credentials
-		}
-		switch name, value, _ := strings.Cut(text, ":"); textproto.CanonicalMIMEHeaderKey(name) {
-		case "Transfer-Encoding":
+		case text == "\r\n":
+		case !headerLine.MatchString(text):
+			return errors.New("a malformed header")
+		case name == "Transfer-Encoding":
 			return errors.New("a chunked request") // Chromium sends none over HTTP/1.1
-		case "Content-Length":
-			if length, err = strconv.ParseInt(strings.TrimSpace(value), 10, 64); err != nil {
-				return err
+		case name == "Content-Length":
+			if length, err = strconv.ParseUint(strings.TrimSpace(value), 10, 63); err != nil || hasLength {
+				return errors.New("a length that is malformed or repeated")
 			}
+			hasLength = true
 		}
-		if head = append(head, text...); strings.TrimSpace(text) == "" {
+		if head = append(head, text...); text == "\r\n" {
 			break
 		}
 	}
 	if _, err := out.Write(head); err != nil {
 		return err
 	}
-	_, err := io.CopyN(out, in, length)
+	_, err := io.CopyN(out, in, int64(length))
 	return err
 }

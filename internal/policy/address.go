@@ -28,6 +28,7 @@ func ranges(texts ...string) []netip.Prefix {
 var (
 	forbidden = ranges(
 		"0.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "255.255.255.255/32", "::/128", "fe80::/10", "ff00::/8",
+		"::169.254.0.0/112", "64:ff9b:1::169.254.0.0/112", // link-local, by an old tunnel or a site's own NAT64
 		"100.100.100.200/32",                                                 // Alibaba
 		"168.63.129.16/32",                                                   // Azure
 		"192.0.0.192/32",                                                     // Oracle
@@ -49,8 +50,8 @@ func among(addr netip.Addr, prefixes []netip.Prefix) bool {
 	return slices.ContainsFunc(prefixes, func(prefix netip.Prefix) bool { return prefix.Contains(addr) })
 }
 
-// destination is where packets to addr end up: the IPv4 address inside it, if it is a way of writing one.
-func destination(addr netip.Addr) netip.Addr {
+// Destination is where packets to addr end up: the IPv4 address inside it, if it is a way of writing one.
+func Destination(addr netip.Addr) netip.Addr {
 	addr = addr.WithZone("")
 	switch bytes := addr.As16(); {
 	case among(addr, endsInIPv4):
@@ -63,7 +64,7 @@ func destination(addr netip.Addr) netip.Addr {
 
 // Classify says what kind of place addr is.
 func Classify(addr netip.Addr) Class {
-	switch addr = destination(addr); {
+	switch addr = Destination(addr); {
 	case !addr.IsValid() || among(addr, forbidden):
 		return Forbidden
 	case among(addr, private) || addr.Is6() && !globalIPv6.Contains(addr):

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -36,7 +37,7 @@ func ParseHost(text string) (Host, error) {
 	if addr, err := netip.ParseAddr(text); err == nil && addr.Zone() == "" {
 		return Host{Addr: addr.Unmap()}, nil
 	}
-	if len(text) <= 4*maxName {
+	if len(text) <= 4*maxName && utf8.ValidString(text) {
 		name, err := names.ToASCII(text)
 		name = strings.TrimSuffix(name, ".")
 		if err == nil && len(name) <= maxName && plainName.MatchString(name) && !endsInNumber.MatchString(name) {

@@ -84,7 +84,7 @@ func (f Facts) Class(addr netip.Addr) Class {
 
 // CheckAddress judges one address that target resolved to.
 func (p Policy) CheckAddress(target Target, addr netip.Addr, facts Facts) *Refusal {
-	resolved := Target{Host{Addr: destination(addr)}, target.Port}
+	resolved := Target{Host{Addr: Destination(addr)}, target.Port}
 	place := resolved.Addr.String()
 	if target.Name != "" {
 		place = fmt.Sprintf("%s (%s)", target.Name, resolved.Addr)

@@ -25,7 +25,7 @@ var (
 	schemeOf = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.-]*):`)
 	// Chromium turns any other about: address into a chrome: page.
 	harmlessAbout = regexp.MustCompile(`^(?i:about):(blank|srcdoc)([?#]|$)`)
-	authorityOf   = regexp.MustCompile(`^(?i:(http|ws)(s?)):[/\\]*(?:[^/\\?#]*@)?(\[[^\]]*\]|[^/\\?#:]*)(?::([0-9]*))?`)
+	authorityOf   = regexp.MustCompile(`^((?i:http)|[wW][sS])([sS]?):[/\\]*(?:[^/\\?#]*@)?(\[[^\]]*\]|[^/\\?#:]*)(?::([0-9]*))?([/\\?#]|$)`)
 )
 
 // CheckURL judges an address that a client tells the browser to open.
@@ -55,8 +55,10 @@ func CheckURL(address string, further []string) *Refusal {
 // TargetOf is where a browser connects for a web address. It fails for other
 // addresses, and for hosts that are written in a disguise.
 func TargetOf(address string) (Target, bool) {
-	found := authorityOf.FindStringSubmatch(tidy(address))
-	if found == nil {
+	head := tidy(address)
+	found := authorityOf.FindStringSubmatch(head)
+	// What runs to the end of a cut head may be only a user name, with the real host still to come.
+	if found == nil || found[5] == "" && len(head) == urlHead {
 		return Target{}, false
 	}
 	host, err := ParseHost(found[3])

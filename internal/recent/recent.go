@@ -3,13 +3,14 @@ package recent
 
 import "sync"
 
-// Map keeps at least the last few thousand keys written. Its zero value is ready, and it is safe for concurrent use.
+// Map keeps at least the last Kept keys written. Its zero value is ready, and it is safe for concurrent use.
 type Map[K comparable, V any] struct {
 	mu         sync.Mutex
 	young, old map[K]V
 }
 
-const generation = 4096
+// Kept is how many of the latest keys a Map is sure to have.
+const Kept = 4096
 
 func (m *Map[K, V]) find(key K) V {
 	if value, found := m.young[key]; found {
@@ -33,7 +34,7 @@ func (m *Map[K, V]) Update(key K, change func(V) V) V {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	value := change(m.find(key))
-	if m.young == nil || len(m.young) >= generation {
+	if m.young == nil || len(m.young) >= Kept {
 		m.young, m.old = map[K]V{}, m.young
 	}
 	m.young[key] = value

@@ -9,6 +9,10 @@ const FilesRoot = "/session/files"
 // session's files relative to that of the WebSocket.
 const FilesHeader = "Tabhutch-Files"
 
+// BridgeHeader, on a WebSocket handshake, says that the client carries its own
+// files, so its paths mean nothing on the server even if it seems local.
+const BridgeHeader = "Tabhutch-Bridge"
+
 // File is a file in a session's folder.
 type File struct {
 	// Path is relative to the folder, with forward slashes.

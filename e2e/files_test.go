@@ -259,22 +259,39 @@ func TestConnectCarriesFilesToARemoteServer(t *testing.T) {
 	if _, stderr, exit := (setup{}).run(t, "connect", s.http); exit != 1 || !strings.Contains(stderr, "unauthorized") {
 		t.Errorf("without the token: exit %d: %s", exit, stderr)
 	}
-	bridge := setup{dir: home, env: []string{"TOKEN=sesame"}}.command("connect", s.ws+"?blockHosts=blocked.test")
-	bridge.Stderr = s.log
-	printed := must(bridge.StdoutPipe())
-	check(bridge.Start())
-	t.Cleanup(func() { _, _ = bridge.Process.Kill(), bridge.Wait() })
-	address := must(url.Parse(strings.TrimSpace(must(bufio.NewReader(printed).ReadString('\n')))))
+	address := s.helper(setup{dir: home, env: []string{"TOKEN=sesame"}}, "connect", s.ws+"?blockHosts=blocked.test&timeout=0")
 
 	script(t, "env", "TMPDIR="+home, "node", "clients/run.mjs", "files.roundTrip",
 		string(must(json.Marshal(object{"address": address.String(), "site": newFileSite(t), "size": size, "digest": digest(noise(size))}))))
 
 	_, answer := handshake(t, address.Host, "/")
 	answer.refused(t, api.Unauthorized, "whole address")
-	p := dial(t, address.Host, address.RequestURI()+"&timeout=4000").newPage()
+	p := dial(t, address.Host, address.RequestURI()+"&blockHosts=own.test").newPage()
+	contains(t, "the client's own policy", p.navigate("http://own.test/"), "blockHosts")
 	contains(t, "the remote address's own policy", p.navigate("http://blocked.test/"), "blockHosts")
-	p.closed(1013, "timeout after 4000ms")
+	_, answer = handshake(t, address.Host, address.RequestURI()+"&timeout=5")
+	answer.refused(t, api.BadRequest, "already set")
+	p.call("", "Browser.close", nil)
+	p.closed(ws.StatusInternalServerError, "browser closed")
 	s.awaitRunning(0)
+}
+
+// As through an SSH tunnel, where the server takes the bridge for a client on its own machine.
+func TestConnectToAServerInTheLocalPosture(t *testing.T) {
+	t.Parallel()
+	s, home := start(t, setup{}), openDir(t)
+	script(t, "env", "TMPDIR="+home, "node", "clients/run.mjs", "files.roundTrip", string(must(json.Marshal(
+		object{"address": s.helper(setup{dir: home}, "connect", s.ws).String(), "site": newFileSite(t), "size": 1000, "digest": digest(noise(1000))}))))
+}
+
+// helper runs a command that prints an address and then serves it.
+func (s *server) helper(how setup, args ...string) *url.URL {
+	command := how.command(args...)
+	command.Stderr = s.log
+	printed := must(command.StdoutPipe())
+	check(command.Start())
+	s.t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
+	return must(url.Parse(strings.TrimSpace(must(bufio.NewReader(printed).ReadString('\n')))))
 }
 
 func TestARootServerCanBecomeAnotherUser(t *testing.T) {

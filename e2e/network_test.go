@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -237,4 +239,17 @@ func TestBytesAreCountedForEachSession(t *testing.T) {
 		t.Errorf("usage = %+v", usage)
 	}
 	equal(t, "a neighbour's usage", quiet.info().Usage, api.Usage{})
+}
+
+func TestWithoutNamespacesTheProxyServesOnlyItsBrowsersUser(t *testing.T) {
+	t.Parallel()
+	s := start(t, with("JAIL_NAMESPACES=false", "POOL_MAX_SESSIONS=1"))
+	s.connect().newPage().open(newSite(t).URL)
+	_, address, _ := strings.Cut(matching(s.processes(), isBrowser)[0].command, "socks5://")
+	conn := must(net.Dial("tcp", strings.Fields(address)[0]))
+	defer conn.Close()
+	_, _ = conn.Write([]byte{5, 1, 0})
+	_, err := conn.Read(make([]byte, 2))
+	// Only under a root server is the browser another user than this test.
+	equal(t, "the proxy answers this test", err == nil, os.Geteuid() != 0)
 }

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -118,14 +118,21 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, status, refusal)
 }
 
-// socketAddress adds a local client's parameters to those of the remote address, which win.
-func (b *Bridge) socketAddress(r *http.Request) *url.URL {
-	query := r.URL.Query()
-	query.Del("token")
-	maps.Copy(query, b.remote.Query())
+// socketAddress adds a local client's parameters to those of the remote address. Neither may undo a restriction of the other's.
+func (b *Bridge) socketAddress(r *http.Request) (*url.URL, error) {
+	query := b.remote.Query()
+	for name, values := range r.URL.Query() {
+		switch {
+		case name == "token":
+		case name == "blockHosts" || name == "network" || !query.Has(name):
+			query[name] = append(query[name], values...)
+		case !slices.Equal(values, query[name]):
+			return nil, api.Errorf(api.BadRequest, "%s is already set in the address that `tabhutch connect` was given", name)
+		}
+	}
 	address := *b.remote
 	address.RawQuery = query.Encode()
-	return &address
+	return &address, nil
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

@@ -24,12 +24,16 @@ import (
 const maxMessage = 256 << 20
 
 func (b *Bridge) connect(w http.ResponseWriter, r *http.Request) error {
-	address := b.socketAddress(r)
+	address, err := b.socketAddress(r)
+	if err != nil {
+		return err
+	}
 	answer, err := b.do(r.Context(), http.MethodGet, address, nil, func(request *http.Request) {
 		for _, name := range []string{"Connection", "Upgrade", "Sec-Websocket-Version", "Browserserve-Proxy", "X-Playwright-Browser"} {
 			request.Header[name] = r.Header[name]
 		}
 		request.Header.Set("Sec-WebSocket-Key", "dGFiaHV0Y2ggY29ubmVjdA==")
+		request.Header.Set(api.BridgeHeader, "1")
 		request.Header.Set("User-Agent", "tabhutch")
 	})
 	if err != nil {

@@ -49,7 +49,7 @@ func withoutEquivalent(name string) string {
 	case aliasPrefix + "BLOCK_METADATA":
 		return "tabhutch sets no firewall rules"
 	case aliasPrefix + "DNS":
-		return "tabhutch uses the host's resolver"
+		return "set network.dns instead"
 	}
 	return ""
 }

@@ -36,7 +36,7 @@ func TestEnvironment(t *testing.T) {
 		{"BROWSERSERVE_PROXY=maybe", func(c *Config) { c.Proxy.Enabled = false }, []string{"counts as false", inherited}},
 		{"BROWSERSERVE_LOG=browserserve=debug,info", func(c *Config) { c.Log = "debug" }, []string{inherited}},
 		{"BROWSERSERVE_LOG=hyper=debug", unchanged, []string{"names no level", inherited}},
-		{"BROWSERSERVE_DNS=x|BROWSERSERVE_CGROUP_BASE=x|BROWSERSERVE_BLOCK_METADATA=1", unchanged, []string{"firewall", "cgroup", "resolver"}},
+		{"BROWSERSERVE_DNS=x|BROWSERSERVE_CGROUP_BASE=x|BROWSERSERVE_BLOCK_METADATA=1", unchanged, []string{"firewall", "cgroup", "network.dns"}},
 
 		{"TABHUTCH_PORT=tcp://10.0.0.1:9222|PORT=7", func(c *Config) { c.Port = 7 }, nil},
 		{"TABHUTCH_PORT_9222_TCP_ADDR=x|TABHUTCH_SERVICE_HOST=x|TABHUTCH_UI_PORT=tcp://x|BROWSERSERVE_SERVICE_PORT=1", unchanged, nil},

@@ -25,6 +25,8 @@ type Proxy struct {
 	address netip.AddrPort
 	// private says that the listener is in the browser's own network namespace, on all its addresses.
 	private bool
+	// admits is nil if all who can reach the listener may use it.
+	admits  func(net.Conn) bool
 	life    context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -40,7 +42,8 @@ type Proxy struct {
 	routes map[netip.Addr]route
 }
 
-// Serve starts a proxy on listener, which it owns from then on. It refuses everything until Open.
+// Serve starts a proxy on listener, which it owns from then on. It refuses
+// everything until Open, and whoever the listener's Admits method does, if it has one.
 func (n *Network) Serve(listener net.Listener) *Proxy {
 	bound := netip.MustParseAddrPort(listener.Addr().String())
 	p := &Proxy{
@@ -48,6 +51,9 @@ func (n *Network) Serve(listener net.Listener) *Proxy {
 		slots: make(chan struct{}, maxConnections), routes: map[netip.Addr]route{},
 	}
 	p.life, p.stop = context.WithCancel(context.Background())
+	if choosy, is := listener.(interface{ Admits(net.Conn) bool }); is {
+		p.admits = choosy.Admits
+	}
 	if !p.private {
 		context.AfterFunc(p.life, n.Guard(bound.Port()))
 	}
@@ -112,6 +118,9 @@ func (p *Proxy) handle(browser net.Conn) {
 	defer browser.Close()
 	defer context.AfterFunc(p.life, func() { _ = browser.Close() })()
 	_ = browser.SetDeadline(time.Now().Add(2 * dialLimit)) // the read reports a dead socket
+	if p.admits != nil && !p.admits(browser) {
+		return
+	}
 	in := bufio.NewReaderSize(browser, 512)
 	host, port, err := readSocksRequest(in, browser)
 	if err != nil {

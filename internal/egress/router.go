@@ -203,11 +203,21 @@ func (r *router) reach(ctx context.Context, target policy.Target, isProxy bool) 
 	if err != nil {
 		return nil, err
 	}
-	kept, err := r.allowed(r.policy, target, addrs, r.privateOpen.Load() || isProxy && r.privateProxies())
+	rules, privateOpen := r.policy, r.privateOpen.Load()
+	if isProxy {
+		rules, privateOpen = forProxies(rules), privateOpen || r.privateProxies()
+	}
+	kept, err := r.allowed(rules, target, addrs, privateOpen)
 	if err != nil {
 		return nil, err
 	}
 	return r.network.dialFirst(ctx, kept)
+}
+
+// forProxies lifts the closed ports, on some of which commercial proxies listen. They still apply to what the proxy is asked for.
+func forProxies(rules policy.Policy) policy.Policy {
+	rules.BlockedPorts = nil
+	return rules
 }
 
 // privateProxies says whether the client may name a proxy on a private address. A local one could as well navigate there.
@@ -221,6 +231,7 @@ func (r *router) upstreamAddresses(ctx context.Context) ([]netip.AddrPort, error
 	if upstream == nil {
 		upstream, rules, privateOpen = r.network.options.Upstream, policy.Policy{}, true
 	}
+	rules = forProxies(rules)
 	if refusal := rules.CheckHost(upstream.Target); refusal != nil {
 		return nil, refusal
 	}

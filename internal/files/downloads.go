@@ -42,7 +42,10 @@ func RenameNew(root *os.Root, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(reserved.Close(), root.Rename(from, to))
+	if err = errors.Join(reserved.Close(), root.Rename(from, to)); err != nil {
+		_ = root.Remove(to) // the rename's error is the one that matters
+	}
+	return err
 }
 
 // SafeName makes one harmless path element of a name that a page chose.

@@ -101,8 +101,16 @@ func (f *Folder) Open(name string) (*os.File, error) {
 	if info, err := f.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return nil, explain(name, fs.ErrNotExist)
 	}
-	file, err := f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // even if it has just become a pipe
-	return file, explain(name, err)
+	// It may have become a pipe since.
+	file, err := f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		_ = file.Close()
+		return nil, explain(name, fs.ErrNotExist)
+	}
+	return file, nil
 }
 
 // Read is Open for those who only read.

@@ -74,7 +74,7 @@ func refusal(method string) string {
 		return "it hides a command from the server's checks; attach with flatten: true instead"
 	case method == "Target.exposeDevToolsProtocol", method == "Target.openDevTools":
 		return "it gives a page a CDP connection that the server cannot check"
-	case method == "Target.setRemoteLocations", domain == "Tethering":
+	case method == "Target.setRemoteLocations", domain == "Tethering", domain == "Cast":
 		return "it opens connections outside the session's network policy"
 	case method == "Extensions.loadUnpacked":
 		return "extensions come from the operator's chrome.extensions"

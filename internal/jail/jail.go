@@ -44,12 +44,14 @@ type Options struct {
 type Jail struct {
 	options Options
 	// name marks what this Jail keeps outside Dir, so that a later one can sweep it.
-	name     string
-	tier     tier
-	groups   *cgroups
-	users    *users
-	notes    []string
-	sweeping sync.WaitGroup
+	name   string
+	tier   tier
+	groups *cgroups
+	users  *users
+	notes  []string
+	// knowsPeers says that a host exit can tell who dials it.
+	knowsPeers bool
+	sweeping   sync.WaitGroup
 
 	sharedName string
 	mu         sync.Mutex
@@ -85,6 +87,7 @@ func Open(ctx context.Context, options Options) (*Jail, error) {
 		j.tier = candidate
 		err := j.try(ctx)
 		if err == nil {
+			j.knowsPeers = !j.tier.namespaces && canTellPeers(ctx)
 			j.explain(failures)
 			return j, nil
 		}
@@ -138,6 +141,9 @@ func (j *Jail) explain(failures error) {
 		j.notes = append(j.notes, "no namespaces: "+failures.Error())
 	default:
 		j.notes = append(j.notes, "no namespaces: they need Linux")
+	}
+	if !j.tier.namespaces && !j.knowsPeers {
+		j.notes = append(j.notes, "no socket diagnostics: other users of this machine can use a browser's proxy")
 	}
 	if !j.tier.namespaces && !j.tier.landlock {
 		j.notes = append(j.notes, "no Landlock: a browser can read whatever its user can")

@@ -114,7 +114,7 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	}
 	exit := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), innerExitPort)
 	if !j.tier.namespaces {
-		if t.Exit, err = new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0"); err != nil {
+		if t.Exit, err = t.openHostExit(ctx); err != nil {
 			return fmt.Errorf("open the session's exit: %w", err)
 		}
 		exit = netip.MustParseAddrPort(t.Exit.Addr().String())

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/vishvananda/netlink"
+	"github.com/tabhutch/tabhutch/internal/host"
 )
 
 // guardedDisk is the server's disk, lent to a client that is the server's own user.
@@ -25,9 +25,8 @@ type guardedDisk struct {
 // for root it is only the temporary folder.
 func ServerDisk(server, client net.Addr, closed []string) Disk {
 	return guardedDisk{closed: closed, sameUser: sync.OnceValue(func() bool {
-		// A socket that has closed has no inode, and claims to be root's.
-		socket, err := netlink.SocketGet(client, server)
-		return err == nil && socket.INode != 0 && int(socket.UID) == os.Geteuid()
+		uid, known := host.PeerUID(server, client)
+		return known && uid == os.Geteuid()
 	})}
 }
 
@@ -56,7 +55,7 @@ func (d guardedDisk) allowed(path string) (string, error) {
 		return refuse("is outside " + temp + ", which is all that a root server opens")
 	}
 	for _, dir := range d.closed {
-		if real, err := filepath.EvalSymlinks(dir); err == nil && beneath(expected, real) {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && beneath(expected, resolved) {
 			return refuse("is in the server's data folder")
 		}
 	}
@@ -65,8 +64,8 @@ func (d guardedDisk) allowed(path string) (string, error) {
 
 // verify asks the kernel what was really opened, which no race can change.
 func verify(file *os.File, expected string) error {
-	real, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
-	if err == nil && real != expected {
+	opened, err := os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
+	if err == nil && opened != expected {
 		return errLink(expected)
 	}
 	return err

@@ -95,9 +95,13 @@ func (t *Translator) upload(local string) (string, error) {
 	if strings.HasPrefix(local, api.FilesRoot+"/") {
 		return local, nil
 	}
+	base := filepath.Base(filepath.Clean(local))
+	if !filepath.IsLocal(base) || base == "." {
+		return "", fmt.Errorf("upload: %q does not end in a name", local)
+	}
 	// A folder for each source keeps two files of one name apart.
 	sum := sha256.Sum256([]byte(local))
-	name := path.Join(fmt.Sprintf("uploads/%x", sum[:8]), filepath.Base(local))
+	name := path.Join(fmt.Sprintf("uploads/%x", sum[:8]), base)
 	if err := t.copyIn(local, name); errors.Is(err, ErrElsewhere) {
 		return local, nil // the gate says what to do
 	} else if err != nil {
@@ -118,17 +122,36 @@ func (t *Translator) copyIn(local, name string) error {
 		return err
 	case info.IsDir():
 		_ = t.folder.Remove(name) // so that files deleted since an earlier upload are gone; it may be absent
-		entries, err := file.Readdirnames(0)
-		for i := 0; i < len(entries) && err == nil; i++ {
-			err = t.copyIn(filepath.Join(local, entries[i]), path.Join(name, entries[i]))
-		}
-		return err
+		return t.copyFolder(file, local, name)
 	case !info.Mode().IsRegular():
 		return &fs.PathError{Op: "open", Path: local, Err: errors.New("not a regular file")}
 	}
 	_, err = t.folder.Put(name, file, info.Size(), info.ModTime())
 	return err
 }
+
+func (t *Translator) copyFolder(folder *os.File, local, name string) error {
+	entries, err := folder.ReadDir(0)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		inner := filepath.Join(local, entry.Name())
+		// The client named the folder, and may not know where a link in it leads.
+		if entry.Type()&fs.ModeSymlink != 0 {
+			return fmt.Errorf("%s is a symbolic link", inner)
+		}
+		if err := t.copyIn(inner, path.Join(name, entry.Name())); err != nil && !errors.Is(err, errEmpty) {
+			return err
+		}
+	}
+	if len(entries) == 0 {
+		return fmt.Errorf("%s %w", local, errEmpty)
+	}
+	return nil
+}
+
+var errEmpty = errors.New("is an empty folder")
 
 // Review is for cdp.Revise. It
 // blocks while a download is delivered, so the client hears that one is complete only once it is there.

@@ -61,7 +61,7 @@ func (s *Server) peer(r *http.Request) session.Peer {
 	base := s.publicAddress(r)
 	peer := session.Peer{FilesURL: func(secret string) string { return base.JoinPath(filesPath(secret)).String() }}
 	server, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && s.options.Access.local(r) {
+	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && s.options.Access.local(r) && r.Header.Get(api.BridgeHeader) == "" {
 		peer.Disk = localpath.ServerDisk(server, net.TCPAddrFromAddrPort(client), s.options.ClosedDirs)
 	}
 	return peer

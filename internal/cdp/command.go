@@ -73,7 +73,7 @@ func (p *Parser) Parse(raw []byte) (Command, error) {
 	p.decoder.Reset(&p.source, jsontext.AllowInvalidUTF8(true)) // for lone surrogates; the bytes are checked below
 	scan := commandScan{raw: raw, decoder: &p.decoder}
 	if err := scan.members(); err != nil {
-		scan.refuse(ParseError, "Message is not a valid JSON object: %v", err)
+		scan.refuse(ParseError, "Message is not a valid JSON object: %.200v", err) // it can quote a name of any length
 	}
 	// Let go of raw, which may be huge, while the client is quiet.
 	p.source = bytes.Buffer{}

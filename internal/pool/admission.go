@@ -17,6 +17,9 @@ type AdmissionOptions struct {
 	Unpaced int
 }
 
+// closingGrace is how long a client may wait for a slot that is being cleaned up, however short the queue's timeout.
+const closingGrace = 2 * time.Second
+
 // Admission hands out slots, first come first served.
 type Admission struct {
 	mu      sync.Mutex
@@ -51,7 +54,11 @@ func (a *Admission) Acquire(ctx context.Context) (*Slot, error) {
 		turn <- api.Errorf(api.QueueFull, "all %d sessions are taken and %d clients are waiting; retry, or raise pool.maxSessions or pool.maxQueue",
 			a.options.Ceiling, len(a.queue))
 	}
-	timeout := time.NewTimer(a.options.QueueTimeout)
+	patience := a.options.QueueTimeout
+	if len(a.queue) <= a.closing {
+		patience = max(patience, closingGrace)
+	}
+	timeout := time.NewTimer(patience)
 	a.mu.Unlock()
 	defer timeout.Stop()
 

@@ -109,12 +109,15 @@ func fits(load host.Load, cost Cost, sessions int) bool {
 // round launches sessions, has them all open a page at once, and ends them.
 func round[T Trial](ctx context.Context, launch func(context.Context) (T, error), sessions int) (Cost, error) {
 	trials, launched := make([]T, sessions), make([]bool, sessions)
-	defer each(sessions, func(i int) error {
-		if launched[i] {
-			trials[i].Close()
+	defer func() {
+		var closing sync.WaitGroup
+		for i, trial := range trials {
+			if launched[i] {
+				closing.Go(trial.Close)
+			}
 		}
-		return nil
-	})
+		closing.Wait()
+	}()
 	if err := each(sessions, func(i int) (err error) {
 		trials[i], err = launch(ctx)
 		launched[i] = err == nil

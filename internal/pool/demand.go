@@ -35,11 +35,13 @@ func (d *demand) missed(minReady, clients int) {
 }
 
 func (d *demand) launched(err error, now time.Time) {
-	if d.unproven = err != nil; d.unproven {
+	if err != nil {
 		d.spoiled(now)
-	} else {
+	} else if d.unproven {
+		// Success cuts short only the wait after a failed launch: browsers that die on the shelf launch well.
 		d.retryAt = time.Time{}
 	}
+	d.unproven = err != nil
 }
 
 func (d *demand) spoiled(now time.Time) {
@@ -106,11 +108,18 @@ func (s *Stock[B]) expire(clock *alarm) {
 	if s.options.MinReady == 0 && s.inUse+len(s.waiters) == 0 && clock.due(d.lastActive.Add(linger)) {
 		d.want = 0
 	}
-	for len(s.ready) > s.options.MinReady && clock.due(s.ready[0].since.Add(s.options.IdleAfter)) {
+	idleAfter, ages := s.options.IdleAfter, s.options.MaxAge > 0
+	if ages {
+		idleAfter = min(idleAfter, s.options.MaxAge) // a surplus that kept being replaced would never be idle for long enough
+	}
+	if idleAfter == 0 {
+		d.want = 0 // a surplus would be retired on arrival
+	}
+	for len(s.ready) > s.options.MinReady && clock.due(s.ready[0].since.Add(idleAfter)) {
 		s.retire(s.ready[0])
 		d.want = len(s.ready)
 	}
-	for len(s.ready) > 0 && clock.due(s.ready[0].since.Add(s.options.MaxAge)) {
+	for ages && len(s.ready) > 0 && clock.due(s.ready[0].since.Add(s.options.MaxAge)) {
 		s.retire(s.ready[0])
 	}
 }

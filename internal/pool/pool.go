@@ -121,6 +121,8 @@ func (p *Pool[B]) Acquire(ctx context.Context) (*Slot, error) {
 
 // Refuse turns away those who wait and all who come, and stops keeping browsers warm.
 func (p *Pool[B]) Refuse(refusal error) {
+	p.mu.Lock() // or a calibration that is just finishing could raise the ceiling again
+	defer p.mu.Unlock()
 	p.stop()
 	p.admission.Close(refusal)
 	p.SetCeiling(0)

@@ -11,7 +11,8 @@ import (
 
 // Browser is what a Stock keeps.
 type Browser interface {
-	// Prime uses idle time to make the first page faster. It returns soon after ctx ends.
+	// Prime uses idle time to make the first page faster. It returns soon after ctx ends,
+	// and with an error only if the browser is unfit for use.
 	Prime(ctx context.Context) error
 	// Done is closed if the browser ends.
 	Done() <-chan struct{}
@@ -25,7 +26,7 @@ type StockOptions[B Browser] struct {
 	MinReady, Ceiling int
 	// CPUs is how many launches may run at once before refills wait.
 	CPUs int
-	// IdleAfter retires a browser beyond MinReady that nobody needed. MaxAge replaces any.
+	// IdleAfter retires a browser beyond MinReady that nobody needed. MaxAge replaces any, unless it is 0.
 	IdleAfter, MaxAge time.Duration
 	Log               *slog.Logger
 }
@@ -78,6 +79,7 @@ func NewStock[B Browser](options StockOptions[B]) *Stock[B] {
 
 // Take returns a browser that nobody has used, launching one if none is ready. Discard ends it.
 func (s *Stock[B]) Take(ctx context.Context) (B, error) {
+	defer s.enter()()
 	for {
 		var item *stocked[B]
 		wait := make(chan delivery[B], 1)
@@ -99,6 +101,17 @@ func (s *Stock[B]) Take(ctx context.Context) (B, error) {
 		}
 		s.Discard(item.browser)
 	}
+}
+
+// enter makes Close wait for a call that may yet put a browser back. One that begins after Close gets none.
+func (s *Stock[B]) enter() (leave func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return func() {}
+	}
+	s.workers.Add(1)
+	return s.workers.Done
 }
 
 // pop takes the newest browser that has been primed, or else the newest.
@@ -136,6 +149,7 @@ func (s *Stock[B]) await(ctx context.Context, wait chan delivery[B]) (B, error) 
 
 // Prove waits until a browser is ready, and leaves it in stock.
 func (s *Stock[B]) Prove(ctx context.Context) error {
+	defer s.enter()()
 	browser, err := s.Take(ctx)
 	if err == nil {
 		s.change(func() { s.putBack(browser) })
@@ -145,6 +159,7 @@ func (s *Stock[B]) Prove(ctx context.Context) error {
 
 func (s *Stock[B]) putBack(unused B) {
 	s.inUse--
+	s.demand.lastActive = time.Now()
 	s.receive(unused)
 }
 

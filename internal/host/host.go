@@ -19,12 +19,14 @@ func (u Usage) Percent() float64 {
 // Free is what is left.
 func (u Usage) Free() int64 { return max(0, u.Max-u.Used) }
 
-// tighter returns whichever of two bounds has less left.
-func tighter(a, b Usage) Usage {
-	if b.Max > 0 && (a.Max == 0 || b.Free() < a.Free()) {
-		return b
+// tighter joins a limit to the bound so far: the lower Max, with the lesser Free.
+// Max sizes the pool, so it must not follow whichever is fuller at the moment.
+func tighter(bound, limit Usage) Usage {
+	if bound.Max == 0 {
+		return limit
 	}
-	return a
+	lower := min(bound.Max, limit.Max)
+	return Usage{Used: lower - min(bound.Free(), limit.Free()), Max: lower}
 }
 
 // Load is one reading. Each resource is that of the tightest limit on this

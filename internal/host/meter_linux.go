@@ -15,6 +15,8 @@ type Meter struct {
 	proc   procfs.FS
 	groups map[string]Cgroup
 	model  string
+	// allowed are the CPUs that this process may run on.
+	allowed []uint64
 
 	lastAt              time.Time
 	lastBusy, lastTotal float64
@@ -34,6 +36,10 @@ func NewMeter(root string) (*Meter, error) {
 	m := &Meter{proc: proc, groups: groups}
 	if cpus, err := proc.CPUInfo(); err == nil && len(cpus) > 0 {
 		m.model = cpus[0].ModelName
+	}
+	if self, err := proc.Self(); err == nil {
+		status, _ := self.NewStatus() // without it, every CPU counts
+		m.allowed = status.CpusAllowedList
 	}
 	return m, nil
 }
@@ -87,9 +93,8 @@ func (m *Meter) cpu() (cpus, percent float64, err error) {
 	if err != nil {
 		return cpus, 0, err
 	}
-	t := stat.CPUTotal
-	busy := t.User + t.Nice + t.System + t.IRQ + t.SoftIRQ + t.Steal
-	total, now := busy+t.Idle+t.Iowait, time.Now()
+	busy, total := m.cpuTime(stat)
+	now := time.Now()
 	if !m.lastAt.IsZero() {
 		if total > m.lastTotal {
 			percent = 100 * (busy - m.lastBusy) / (total - m.lastTotal)
@@ -98,6 +103,22 @@ func (m *Meter) cpu() (cpus, percent float64, err error) {
 	}
 	m.lastAt, m.lastBusy, m.lastTotal, m.lastSpent = now, busy, total, spent
 	return cpus, min(max(percent, 0), 100), nil
+}
+
+// cpuTime adds up the allowed CPUs alone: under a cpuset, the others' idle time is no use.
+func (m *Meter) cpuTime(stat procfs.Stat) (busy, total float64) {
+	add := func(t procfs.CPUStat) {
+		working := t.User + t.Nice + t.System + t.IRQ + t.SoftIRQ + t.Steal
+		busy, total = busy+working, total+working+t.Idle+t.Iowait
+	}
+	if len(m.allowed) == 0 || len(m.allowed) >= len(stat.CPU) {
+		add(stat.CPUTotal)
+		return busy, total
+	}
+	for _, cpu := range m.allowed {
+		add(stat.CPU[int64(cpu)])
+	}
+	return busy, total
 }
 
 // quota returns how many CPUs this process may use and, if a cgroup sets that,
@@ -116,9 +137,10 @@ func (m *Meter) quota() (cpus float64, spent time.Duration) {
 			spent = time.Duration(CgroupValue(dir, "cpu.stat", "usage_usec")) * time.Microsecond
 		}
 	}
-	for _, dir := range m.groups["cpu"].lineage() {
-		if lower(CgroupValue(dir, "cpu.cfs_quota_us", ""), CgroupValue(dir, "cpu.cfs_period_us", "")) {
-			spent = time.Duration(CgroupValue(dir, "cpuacct.usage", ""))
+	accounts := m.groups["cpuacct"].lineage() // not always mounted with cpu
+	for up, dir := range m.groups["cpu"].lineage() {
+		if lower(CgroupValue(dir, "cpu.cfs_quota_us", ""), CgroupValue(dir, "cpu.cfs_period_us", "")) && up < len(accounts) {
+			spent = time.Duration(CgroupValue(accounts[up], "cpuacct.usage", ""))
 		}
 	}
 	return cpus, spent

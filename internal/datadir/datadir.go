@@ -80,7 +80,14 @@ func (d *Dir) Token() (string, error) {
 // WriteFile replaces a file whole, readable by its owner alone.
 func WriteFile(path string, data []byte) error {
 	aside := path + ".new"
-	if err := os.WriteFile(aside, data, 0o600); err != nil {
+	file, err := os.OpenFile(aside, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = file.Chmod(0o600); err == nil { // one that was there already has kept its mode
+		_, err = file.Write(data)
+	}
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(aside, path)

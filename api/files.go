@@ -5,11 +5,11 @@ import "time"
 // FilesRoot is how CDP commands name a session's folder, wherever it really is.
 const FilesRoot = "/session/files"
 
-// FilesHeader, on the answer to a WebSocket handshake, is the address of the
+// FilesHeader is on the answer to a WebSocket handshake. It holds the address of the
 // session's files relative to that of the WebSocket.
 const FilesHeader = "Tabhutch-Files"
 
-// BridgeHeader, on a WebSocket handshake, says that the client carries its own
+// BridgeHeader on a WebSocket handshake says that the client carries its own
 // files, so its paths mean nothing on the server even if it seems local.
 const BridgeHeader = "Tabhutch-Bridge"
 
@@ -42,7 +42,7 @@ type Usage struct {
 	BytesIn  int64 `json:"bytes_in"`
 }
 
-// NotifyParam, set to true in a setDownloadBehavior command, asks for a DownloadSavedEvent
+// NotifyParam set to true in a setDownloadBehavior command asks for a DownloadSavedEvent
 // ahead of each event that reports a download complete.
 const (
 	NotifyParam        = "tabhutchNotify"

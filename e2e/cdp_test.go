@@ -49,7 +49,7 @@ func handshake(t *testing.T, host, path string, headers ...string) (*cdp, respon
 	check(conn.SetDeadline(time.Now().Add(patience)))
 	check(request.Write(conn))
 	in := bufio.NewReader(conn)
-	answer := must(http.ReadResponse(in, request))
+	answer := must(http.ReadResponse(in, request)) //nolint:bodyclose // on the next line
 	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusSwitchingProtocols {
 		return nil, response{answer.StatusCode, answer.Header, string(must(io.ReadAll(answer.Body)))}
@@ -108,7 +108,7 @@ func (c *cdp) send(session, method string, params any) int {
 
 func (c *cdp) frame() (ws.Frame, error) {
 	_ = c.conn.SetDeadline(time.Now().Add(patience))
-	return ws.ReadFrame(c.in)
+	return ws.ReadFrame(c.in) //nolint:staticcheck // deprecated for trusting the peer, which is ours
 }
 
 func (c *cdp) next() (m message) {

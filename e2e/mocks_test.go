@@ -190,7 +190,7 @@ func (u *upstream) http(in *bufio.Reader, out io.Writer) (tunnel bool) {
 			u.note(request.RequestURI)
 			request.Header.Del("Proxy-Authorization")
 			request.URL.Host, request.RequestURI = u.to, ""
-			answer := must(http.DefaultTransport.RoundTrip(request))
+			answer := must(http.DefaultTransport.RoundTrip(request)) //nolint:bodyclose // on the next line
 			_, _ = answer.Write(out), answer.Body.Close()
 		case u.likeSquid && portOf(request.Host) != "443":
 			fmt.Fprint(out, "HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")

@@ -107,9 +107,13 @@ func TestTheStockFollowsDemand(t *testing.T) {
 func TestAWarmBrowserThatDiesIsReplaced(t *testing.T) {
 	t.Parallel()
 	s := start(t, setup{})
-	s.awaitPrimed()
-	matching(s.processes(), isBrowser)[0].kill()
-	eventually(t, "another is launched", func() bool { return s.metric("tabhutch_launch_seconds_count") == 2 })
+	for i, part := range []func(string) bool{isBrowser, isRenderer} {
+		s.awaitPrimed()
+		for _, p := range matching(s.processes(), part) {
+			p.kill()
+		}
+		eventually(t, "another is launched", func() bool { return s.metric("tabhutch_launch_seconds_count") == float64(i+2) })
+	}
 	equal(t, "sum", s.connect().newPage().eval("1+1"), "2")
 }
 

@@ -42,7 +42,7 @@ func becomeUser(cfg config.Config) (notes []string, err error) {
 	if err == nil {
 		notes, err = jail.Become(cfg.User, jail.Options{Cgroups: cfg.Jail.Cgroups})
 	}
-	if err == nil && unix.Access(cfg.DataDir, unix.W_OK|unix.X_OK) == unix.EACCES { //nolint:errorlint // a bare errno
+	if err == nil && errors.Is(unix.Access(cfg.DataDir, unix.W_OK|unix.X_OK), unix.EACCES) {
 		err = fmt.Errorf("that account cannot write %s; chown it, or set dataDir to a folder such as /var/lib/tabhutch", cfg.DataDir)
 	}
 	if err != nil {

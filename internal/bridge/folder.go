@@ -37,7 +37,7 @@ func (f remoteFolder) Put(name string, content io.Reader, size int64, modified t
 }
 
 func (f remoteFolder) Read(name string) (io.ReadCloser, error) {
-	answer, err := f.do(http.MethodGet, name, nil, nil) //nolint:bodyclose // the caller does
+	answer, err := f.do(http.MethodGet, name, nil, nil)
 	if err != nil {
 		return nil, err
 	}

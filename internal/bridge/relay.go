@@ -47,7 +47,7 @@ func (b *Bridge) connect(w http.ResponseWriter, r *http.Request) error {
 	}
 	local, err := socket.Accept(w, r, socket.Options{MaxMessage: maxMessage, Unresponsive: time.Hour})
 	if err != nil {
-		return nil //nolint:nilerr // the client has gone
+		return nil // the client has gone
 	}
 	defer local.Abort()
 

@@ -35,6 +35,8 @@ type Browser struct {
 
 	// first is made ahead of time, to save the first client a round trip.
 	first chan *mux.Attachment
+	// inUse is called when the browser leaves the shelf.
+	inUse func()
 	// primed counts the steps of Prime that are done.
 	primed int
 }
@@ -146,6 +148,8 @@ func (b *Browser) greet(ctx context.Context) error {
 	if _, err := b.firstPage(ctx); err != nil {
 		return err
 	}
+	// Under memory pressure the kernel kills renderers first. No client is to be given a dead tab.
+	b.inUse = b.mux.WatchCrashes(b.tree.Close)
 	first, err := b.mux.Attach(ctx)
 	b.first <- first
 	return err
@@ -176,6 +180,7 @@ func (b *Browser) firstPage(ctx context.Context) (string, error) {
 func (b *Browser) Attach(ctx context.Context) (*mux.Attachment, error) {
 	select {
 	case first := <-b.first:
+		b.inUse()
 		return first, nil
 	default:
 		return b.mux.Attach(ctx)

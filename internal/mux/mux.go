@@ -16,6 +16,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tabhutch/tabhutch/internal/cdp"
 )
 
@@ -34,6 +36,8 @@ type Mux struct {
 	pending map[int64]call
 	owners  map[string]owner
 	spares  []*spare
+	// crashed is nil unless WatchCrashes is in force.
+	crashed func()
 }
 
 // call is a command that the browser has not answered.
@@ -90,7 +94,9 @@ func (m *Mux) Call(ctx context.Context, session, method string, params, result a
 		case reply := <-replies:
 			err = reply.Decode(result)
 		case <-m.done:
-			err = m.err
+			if err = m.err; len(replies) > 0 {
+				err = (<-replies).Decode(result)
+			}
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -99,6 +105,18 @@ func (m *Mux) Call(ctx context.Context, session, method string, params, result a
 		return fmt.Errorf("%s: %w", method, err)
 	}
 	return nil
+}
+
+// WatchCrashes calls crashed when a page's renderer dies, until stop is called.
+func (m *Mux) WatchCrashes(crashed func()) (stop func()) {
+	set := func(to func(), params string) {
+		m.mu.Lock()
+		m.crashed = to
+		m.mu.Unlock()
+		m.tell("", "Target.setDiscoverTargets", jsontext.Value(params))
+	}
+	set(crashed, `{"discover":true,"filter":[{"type":"page"}]}`)
+	return func() { set(nil, `{"discover":false}`) }
 }
 
 // tell sends a command and does not wait for the answer.
@@ -204,8 +222,8 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 			m.owners[ids.SessionID] = owner{attachment: a, parent: string(event.Session)}
 		}
 	case "Target.detachedFromTarget":
-		if event.Decode(&ids) == nil {
-			m.forget(ids.SessionID)
+		if event.Decode(&ids) == nil && ids.SessionID != "" {
+			defer m.forget(ids.SessionID)
 		}
 	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":
 		if len(m.spares) > 0 {
@@ -213,18 +231,24 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 		}
 	}
 	if a == nil {
+		if string(event.Method) == "Target.targetCrashed" && m.crashed != nil {
+			go m.crashed()
+			m.crashed = nil
+		}
 		return
 	}
-	if s := m.spareOf(ids.TargetID + ids.TargetInfo.TargetID); s != nil {
+	if s := m.spareOf(ids.TargetID+ids.TargetInfo.TargetID, string(event.Session)); s != nil {
+		if ids.SessionID != "" {
+			s.sessions = append(s.sessions, ids.SessionID)
+		}
 		s.withhold(a, event)
 		return
 	}
 	a.deliver(event)
 }
 
-// forget drops a CDP session and those attached through it. Chromium answers
-// none of their outstanding commands, and neither do we for a client's: clients
-// fail those themselves when they see the detach.
+// forget drops a CDP session and those attached through it. Chromium drops
+// most of their outstanding commands, so they are all answered here.
 func (m *Mux) forget(session string) {
 	if o := m.owners[session]; o.attachment != nil && o.attachment.root == session {
 		o.attachment.inbox.end(ErrDetached)
@@ -233,9 +257,7 @@ func (m *Mux) forget(session string) {
 	for id, c := range m.pending {
 		if c.session == session {
 			m.settle(id, c)
-			if c.from == nil {
-				c.answer(cdp.Message{Body: cdp.Failure(cdp.Errorf(cdp.SessionNotFound, "Target closed"))})
-			}
+			c.answer(cdp.Message{Body: cdp.Failure(errNoSession())})
 		}
 	}
 	for child, o := range m.owners {

@@ -3,9 +3,12 @@ package mux
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"math"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 )
@@ -102,6 +105,30 @@ func TestErrorReplyWithoutASessionGetsItsCommands(t *testing.T) {
 		p.send(9, "P", "A.b", "")
 		b.say(notFound("", b.expect("P A.b").ID))
 		p.gets(notFound("P", 9))
+	})
+}
+
+func TestDetachForgetsNestedSessionsAndTheirCalls(t *testing.T) {
+	withBrowser(t, func(b *browser) {
+		p := b.attach("R", "TAB", "OTHER")
+		b.say(attached("TAB", "PAGE", "T"))
+		p.send(1, "PAGE", "A.b", "")
+		crossing := b.expect("PAGE A.b")
+		ownCall := background(func() error { return b.Call(b.t.Context(), "PAGE", "A.own", nil, nil) })
+		b.expect("PAGE A.own")
+
+		const gone = `{"sessionId":"TAB"}`
+		b.say(event("R", "Target.detachedFromTarget", gone))
+		b.say(event("PAGE", "A.late", "{}"))
+		b.say(notFound("", crossing.ID))
+		p.send(2, "PAGE", "A.b", "")
+		p.gets(attached("TAB", "PAGE", "T"), event("", "Target.detachedFromTarget", gone), notFound("PAGE", 1), notFound("PAGE", 2))
+		if err, refusal := ownCall(), new(cdp.Error); !errors.As(err, &refusal) || refusal.Code != cdp.SessionNotFound {
+			b.t.Errorf("the server's own call: %v", err)
+		}
+		if len(b.pending) > 0 || p.unanswered > 0 || len(b.owners) != 2 {
+			b.t.Errorf("left: calls %v (%d), sessions %v", b.pending, p.unanswered, b.owners)
+		}
 	})
 }
 
@@ -209,4 +236,25 @@ func TestCancelledCallDoesNotBlockThePipe(t *testing.T) {
 		b.answer(b.expect("A.own"), "{}")
 		b.attach("R", "P")
 	})
+}
+
+// slowReturn is a pipe whose writes return only after do.
+type slowReturn struct{ do func() }
+
+func (s slowReturn) Write(p []byte) (int, error) { s.do(); return len(p), nil }
+
+func TestCallKeepsAReplyThatCameJustBeforeThePipeDied(t *testing.T) {
+	for range 50 { // the reply and the death are ready together, and select picks at random
+		synctest.Test(t, func(t *testing.T) {
+			out, in := io.Pipe()
+			m := New(slowReturn{func() {
+				fmt.Fprint(in, reply("", 1, "{}"), "\x00")
+				in.Close()
+				synctest.Wait()
+			}}, out, maxMessage)
+			if err := m.Call(t.Context(), "", "A.b", nil, nil); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
 }

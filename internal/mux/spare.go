@@ -19,6 +19,8 @@ type spare struct {
 	page string
 	// tabs are the further targets that Chromium made along with the page's.
 	tabs []targetInfo
+	// sessions are the CDP sessions that have auto-attached to it.
+	sessions []string
 	// context is empty for the default one.
 	context string
 	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
@@ -111,9 +113,10 @@ func (m *Mux) DropSpares() {
 	}
 }
 
-func (m *Mux) spareOf(target string) *spare {
+// spareOf finds the spare that has a target or a CDP session.
+func (m *Mux) spareOf(target, session string) *spare {
 	for _, s := range m.spares {
-		if target == s.page || slices.Contains(s.tabs, targetInfo{target}) {
+		if target == s.page || slices.Contains(s.tabs, targetInfo{target}) || slices.Contains(s.sessions, session) {
 			return s
 		}
 	}
@@ -122,7 +125,7 @@ func (m *Mux) spareOf(target string) *spare {
 
 func (s *spare) withhold(to *Attachment, event cdp.Message) {
 	switch string(event.Method) {
-	case "Target.targetDestroyed", "Target.targetCrashed", "Target.detachedFromTarget":
+	case "Target.targetDestroyed", "Target.targetCrashed", "Inspector.targetCrashed", "Target.detachedFromTarget":
 		s.spoiled = true
 	}
 	if !s.spoiled {
@@ -130,12 +133,13 @@ func (s *spare) withhold(to *Attachment, event cdp.Message) {
 	}
 }
 
-// spoilsSpares says whether the events withheld so far would be wrong after this command.
+// spoilsSpares says whether a spare, or the events withheld so far, could be wrong after this command.
 func spoilsSpares(command cdp.Command) bool {
 	var params struct {
 		Discover bool `json:"discover"`
 	}
-	return command.Method == "Target.setDiscoverTargets" && cdp.Unmarshal(command.Params, &params) == nil && !params.Discover
+	return command.Method == "Target.disposeBrowserContext" ||
+		command.Method == "Target.setDiscoverTargets" && cdp.Unmarshal(command.Params, &params) == nil && !params.Discover
 }
 
 // claimSpare answers a command that a spare satisfies, and says whether it did.
@@ -220,7 +224,7 @@ func (m *Mux) hideSpares(method string, reply cdp.Message) []byte {
 	case method == "Target.getTargets":
 		return without(reply, "targetInfos", func(item jsontext.Value) bool {
 			var info targetInfo
-			return cdp.Unmarshal(item, &info) == nil && m.spareOf(info.TargetID) != nil
+			return cdp.Unmarshal(item, &info) == nil && m.spareOf(info.TargetID, "") != nil
 		})
 	case method == "Target.getBrowserContexts":
 		return without(reply, "browserContextIds", func(item jsontext.Value) bool {

@@ -166,3 +166,24 @@ func TestEndingDiscoveryDropsTheSpares(t *testing.T) {
 		b.expect("R Target.setDiscoverTargets")
 	})
 }
+
+func TestSpareThatCrashesUnderAutoAttachIsNotHandedOut(t *testing.T) {
+	withSpares(t, func(b *browser, p party) {
+		b.say(attached("R", "S", "PAGE1"))
+		b.say(event("S", "Inspector.targetCrashed", "{}"))
+		b.getsNoSpare(p, createTarget, blank)
+	})
+}
+
+func TestSpareOfADisposedContextIsNotHandedOut(t *testing.T) {
+	withSpares(t, func(b *browser, p party) {
+		p.send(1, "", createContext, "")
+		p.unread()
+		p.send(2, "", "Target.disposeBrowserContext", `{"browserContextId":"CTX"}`)
+		b.expect("Target.closeTarget")
+		b.expect("Target.closeTarget")
+		b.answer(b.expect("R Target.disposeBrowserContext"), "{}")
+		p.gets(reply("", 2, "{}"))
+		b.getsNoSpare(p, createTarget, blankInSpare)
+	})
+}

@@ -182,6 +182,18 @@ func (s *Stock[B]) Ready() int {
 	return len(s.ready)
 }
 
+// Primed counts the warm browsers that have their spare tabs.
+func (s *Stock[B]) Primed() (primed int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, item := range s.ready {
+		if ended(item.priming) {
+			primed++
+		}
+	}
+	return primed
+}
+
 // Close ends the warm browsers and the launches, and waits for them. Browsers in use are left to their takers.
 func (s *Stock[B]) Close() {
 	s.change(s.stop)

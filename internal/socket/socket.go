@@ -46,8 +46,11 @@ type Conn struct {
 	writing sync.Mutex
 	out     []byte
 	// broken is the first failure to write. After half a frame, nothing more can be said.
-	broken  error
-	closing atomic.Bool
+	broken error
+
+	// timing guards closing, and the deadline that follows from it.
+	timing  sync.Mutex
+	closing bool
 }
 
 // Requested says whether r asks for a WebSocket.

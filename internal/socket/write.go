@@ -37,9 +37,11 @@ func (c *Conn) write(op ws.OpCode, payloads ...[]byte) error {
 func (c *Conn) send(data []byte) error {
 	const piece = 1 << 20
 	for len(data) > 0 && c.broken == nil {
-		if !c.closing.Load() {
+		c.timing.Lock()
+		if !c.closing {
 			_ = c.conn.SetWriteDeadline(time.Now().Add(c.options.Unresponsive)) // the write reports a dead socket
 		}
+		c.timing.Unlock()
 		n, err := c.conn.Write(data[:min(len(data), piece)])
 		if c.broken = err; errors.Is(err, os.ErrDeadlineExceeded) {
 			c.broken = c.unresponsive("read nothing")
@@ -96,7 +98,9 @@ const closeGrace = 2 * time.Second
 
 // Wind gives reads and writes, those under way included, a last short while.
 func (c *Conn) Wind() {
-	c.closing.Store(true)
+	c.timing.Lock()
+	defer c.timing.Unlock()
+	c.closing = true
 	_ = c.conn.SetDeadline(time.Now().Add(closeGrace)) // a dead socket needs none
 }
 

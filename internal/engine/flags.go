@@ -28,6 +28,8 @@ func baseFlags() []string {
 		"--enable-features=NetworkServiceInProcess2",
 		"--no-unsandboxed-zygote",
 		"--disable-gpu-shader-disk-cache",
+		// Software WebGL then takes memory for images as it needs it, and not 8 MB at launch.
+		"--disable-angle-features=useVmaForImageSuballocation",
 		// A navigation keeps its frame instead of building another.
 		"--disable-features=RenderDocument",
 

@@ -4,7 +4,7 @@ import type { Results } from '../results.ts';
 import { crowd } from '../run.ts';
 import type { Latency } from '../scenarios/latency.ts';
 import { holdMs } from '../scenarios/memory.ts';
-import { rampMs } from '../scenarios/rate.ts';
+import { rampMs, windowsEach } from '../scenarios/rate.ts';
 import { direct, type Overhead } from '../scenarios/direct.ts';
 import { quietMs } from '../wait.ts';
 import { fixed, median, megabytes, quantile, ratio, section } from './format.ts';
@@ -69,7 +69,7 @@ function latency(title: string, rows: Latency[], base: string): string {
 function rate({ rate, settings }: Results, base: string): string {
   return section(
     `Sessions per second from ${crowd} clients`,
-    `Counted for ${settings.seconds} s, after ${rampMs / 1000} s of load. CPU is the whole machine's from quiet to quiet, ` +
+    `Counted in ${windowsEach} windows of ${settings.seconds} s, each after ${rampMs / 1000} s of load. CPU is the whole machine's from quiet to quiet, ` +
       'less that of the harness (the clients and the site), which is shown beside it.',
     ['Client', 'Subject', 'Sessions/s', `Rate / ${base}`, 'CPU-ms each', `CPU / ${base}`, 'Harness CPU-ms each', 'Sessions', 'Failed'],
     rate.map((row) => {

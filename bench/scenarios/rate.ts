@@ -19,6 +19,8 @@ export interface Rate {
 
 // The window opens once the stock that was ready beforehand is spent.
 export const rampMs = 1500;
+// A machine's speed drifts by more than the differences between subjects, so they take turns.
+export const windowsEach = 3;
 // Keeps a subject that refuses at once from being flooded.
 const pauseAfterFailureMs = 200;
 
@@ -28,13 +30,30 @@ export async function measureRates(run: Run): Promise<Rate[]> {
   const chosen = clients.filter((client) => client !== 'playwright-default' || !clients.includes('playwright'));
   const results: Rate[] = [];
   await run.settle();
-  for (const [round, client] of chosen.entries()) {
-    for (const subject of inTurn(run.subjects, round)) {
-      run.begin(`rate, ${client}`, subject.name);
-      results.push(await measure(run, subject, client));
+  for (const client of chosen) {
+    const windows: Rate[] = [];
+    for (let round = 0; round < windowsEach; round++) {
+      for (const subject of inTurn(run.subjects, round)) {
+        run.begin(`rate, ${client}`, subject.name);
+        windows.push(await measure(run, subject, client));
+      }
     }
+    for (const { name } of run.subjects) results.push(combine(windows.filter(({ subject }) => subject === name)));
   }
   return results;
+}
+
+function combine(windows: Rate[]): Rate {
+  const sum = (of: (window: Rate) => number) => windows.reduce((total, window) => total + of(window), 0);
+  const sessions = sum((w) => w.sessions);
+  return {
+    ...windows[0]!,
+    sessions,
+    failed: sum((w) => w.failed),
+    perSecond: sum((w) => w.perSecond) / windows.length,
+    cpuMs: sum((w) => w.cpuMs * w.sessions) / sessions,
+    harnessCpuMs: sum((w) => w.harnessCpuMs * w.sessions) / sessions,
+  };
 }
 
 function cpu(run: Run) {

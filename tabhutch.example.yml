@@ -22,6 +22,10 @@
 ## a path prefix. Unset: taken from each request.
 # externalAddress: ""
 
+## A domain whose every subdomain leads here. Each named session then gets a
+## host name of its own.
+# sessionDomain: ""
+
 ## IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix
 ## headers count.
 # trustedProxies: []
@@ -108,11 +112,11 @@ session:
   # pidsMax: 0
 
   ## Serves one session, then exits. Forces `pool.maxSessions` to 1, and turns
-  ## calibration off.
+  ## calibration and resuming off.
   # singleUse: false
 
-  ## Accepted from browserserve's settings, with a warning; a session ends with
-  ## its connection.
+  ## How long a browser is held for its client to resume after a broken
+  ## connection; 0 is off.
   # resumeWindowMs: 0
 
 pressure:

@@ -6,6 +6,7 @@ import type { Failure, Run } from './run.ts';
 import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
+import { measureNamed, type Named } from './scenarios/named.ts';
 import { measureProxy } from './scenarios/proxy.ts';
 import { measureRates, type Rate } from './scenarios/rate.ts';
 import { measureWire } from './scenarios/wire.ts';
@@ -25,6 +26,7 @@ export interface Results {
   idleServers: { before: Record<string, number>; after: Record<string, number> };
   wire: Overhead[];
   proxy: Overhead[];
+  named: Named[];
   waits: Run['waits'];
   failures: Failure[];
 }
@@ -38,11 +40,12 @@ export async function measure(run: Run): Promise<Results> {
   // Memory goes first, while stocks that follow demand are still small.
   const before = await idleServers();
   const memory = await when('memory', measureMemory);
-  if (only.some((name) => !['memory', 'wire', 'proxy'].includes(name))) await warmUp(run);
+  if (only.some((name) => !['memory', 'wire', 'proxy', 'named'].includes(name))) await warmUp(run);
   const latency = [...(await when('first-page', measureSpaced)), ...(await when('burst', measureBursts))];
   const wire = await when('wire', measureWire);
   const proxy = await when('proxy', measureProxy);
   const rate = await when('rate', measureRates);
+  const named = await when('named', measureNamed);
   const after = await idleServers();
 
   return {
@@ -58,6 +61,7 @@ export async function measure(run: Run): Promise<Results> {
     idleServers: { before, after },
     wire,
     proxy,
+    named,
     waits: run.waits,
     failures: run.failures,
   };

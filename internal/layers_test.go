@@ -17,10 +17,12 @@ const module = "github.com/tabhutch/tabhutch/"
 func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
-		{"config", "host", "cdp", "datadir", "engine/locate"},
+		{"client", "store", "config", "host", "cdp", "datadir", "engine/locate"},
 		{"pool", "socket", "jail", "egress", "mux", "files"},
 		{"engine", "gate", "localpath"},
+		{"keeper"},
 		{"session", "doctor"},
+		{"named"},
 		{"server", "bridge"},
 		{"cmd/tabhutch"},
 	}, func(layer []string) bool { return slices.Contains(layer, strings.TrimPrefix(pkg, "internal/")) })

@@ -23,6 +23,7 @@ export function report(results: Results): string {
     idleServers(results),
     overhead('The wire', `A bare WebSocket client on a page's CDP session. "${direct}" is the headless shell's own WebSocket, with no relay.`, results.wire),
     overhead('The proxy', `"${direct}" is the same browser with the same flags, no jail and no proxy. A download counts once it is at the client's path.`, results.proxy),
+    named(results),
     targets(results),
     failures(results),
   ].filter(Boolean).join('\n\n');
@@ -101,7 +102,7 @@ function memory({ memory }: Results, base: string): string {
 function idleServers({ idleServers: { before, after } }: Results): string {
   return section(
     'The idle server',
-    'Resident size of the server process alone.',
+    'Resident size of the server process alone, after 3 s without a session.',
     ['Subject', 'MB before the scenarios', 'MB after them'],
     Object.keys(before).map((name) => [name, megabytes(before[name]), megabytes(after[name])]),
   );
@@ -121,6 +122,11 @@ function overhead(title: string, note: string, rows: Overhead[]): string {
       ];
     }),
   );
+}
+
+function named({ named }: Results): string {
+  const rows = named.map(({ measure, samplesMs }) => [measure, fixed(median(samplesMs), 2), fixed(quantile(samplesMs, 0.9), 2), samplesMs.length]);
+  return section('Named sessions', 'With a bare WebSocket client.', ['Measure', 'Median ms', 'p90 ms', 'Samples'], rows);
 }
 
 function failures({ failures }: Results): string {

@@ -81,6 +81,8 @@ async function measure(run: Run, subject: Subject): Promise<Memory> {
 /** The resident size of each idle tabhutch server process, without its browsers. */
 export async function measureIdleServers(run: Run): Promise<Record<string, number>> {
   await run.settle();
+  // The server gives memory back two seconds after its last session.
+  await sleep(3000);
   const ours = run.subjects.filter(({ kind }) => kind === 'tabhutch');
   return Object.fromEntries(ours.map(({ name, pid }) => [name, residentBytes(pid!) || NaN]));
 }

@@ -7,6 +7,8 @@ export interface Server {
   /** Its ws:// address. */
   url: string;
   pid?: number;
+  /** Opens its API, if it is tabhutch. */
+  token?: string;
   /** How many browsers it keeps ready, where the harness set that. */
   minReady?: number;
 }

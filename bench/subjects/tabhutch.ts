@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Engine } from '../chromium.ts';
 import type { Variant } from '../options.ts';
@@ -15,13 +16,15 @@ export async function startTabhutch(run: Run, engine: Engine, variant: Variant):
     ...(run.options.noSandbox && { TABHUTCH_CHROME_NO_SANDBOX: 'true' }),
     ...variant.env,
   };
+  const data = join(run.workspace.folder(), 'data');
   const pid = await run.workspace.serve({
     command: variant.bin,
-    args: ['serve', '--port', String(port), '--data-dir', join(run.workspace.folder(), 'data')],
+    args: ['serve', '--port', String(port), '--data-dir', data],
     env,
     readyUrl: `http://127.0.0.1:${port}/ready`,
   });
   const query = env.TABHUTCH_TOKEN ? `?token=${encodeURIComponent(env.TABHUTCH_TOKEN)}` : '';
   const url = `ws://127.0.0.1:${port}/${query}`;
-  return { name: variant.name, kind: 'tabhutch', url, pid, minReady: Number(env.TABHUTCH_POOL_MIN_READY) };
+  const token = env.TABHUTCH_TOKEN ?? readFileSync(join(data, 'token'), 'utf8').trim();
+  return { name: variant.name, kind: 'tabhutch', url, pid, token, minReady: Number(env.TABHUTCH_POOL_MIN_READY) };
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tabhutch/tabhutch/internal/config"
+	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
@@ -90,4 +92,14 @@ func engineOptions(cfg config.Config, browser locate.Browser, cell *jail.Jail, n
 		options.Sandbox = engine.RequireSandbox
 	}
 	return options
+}
+
+// runningServer finds the server that has this user's data folder.
+func runningServer() (address, token string, err error) {
+	cfg, _, err := config.Load(config.Sources{Env: os.Environ()})
+	if err != nil {
+		return "", "", err
+	}
+	address, token, err = datadir.FindServer(cfg.DataDir)
+	return address, cmp.Or(cfg.Token, token), err
 }

@@ -2,10 +2,18 @@
 
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
 
 // The server needs a Unix host.
 
 func becomeInitIfAsked() {}
 
 func serverCommands() []*cobra.Command { return nil }
+
+func runningServer() (address, token string, err error) {
+	return "", "", errors.New("name a server with --url or TABHUTCH_URL")
+}

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"os"
 	"strconv"
 
 	"github.com/tabhutch/tabhutch/internal/config"
@@ -18,26 +19,74 @@ import (
 	"github.com/tabhutch/tabhutch/internal/socket"
 )
 
-func listen(ctx context.Context, cfg config.Config, log *slog.Logger) (net.Listener, error) {
-	var secure *tls.Config
+// ports opens the server's listeners, all on one host address and with one certificate.
+type ports struct {
+	host   string
+	secure *tls.Config
+	open   []net.Listener
+}
+
+func openMainPort(ctx context.Context, cfg config.Config, log *slog.Logger) (p *ports, err error) {
+	p = &ports{host: cfg.Host}
 	if cfg.TLS.CertFile != "" {
-		var err error
-		if secure, err = server.TLSConfig(cfg.TLS.CertFile, cfg.TLS.KeyFile, log); err != nil {
+		if p.secure, err = server.TLSConfig(cfg.TLS.CertFile, cfg.TLS.KeyFile, log); err != nil {
 			return nil, err
 		}
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(cfg.Host, strconv.Itoa(cfg.Port)))
-	if err != nil {
+	if _, err := p.listen(ctx, strconv.Itoa(cfg.Port)); err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --host or --port", err)
 	}
-	if secure != nil {
-		listener = tls.NewListener(listener, secure)
-	}
-	return listener, nil
+	return p, nil
 }
 
-// edgeOptions fills in what the settings alone decide about the server's edge.
-func edgeOptions(cfg config.Config, data *datadir.Dir, address net.Addr) (options server.Options, err error) {
+func (p *ports) listen(ctx context.Context, port string) (uint16, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(p.host, port))
+	if err != nil {
+		return 0, err
+	}
+	if p.secure != nil {
+		listener = tls.NewListener(listener, p.secure)
+	}
+	p.open = append(p.open, listener)
+	return netip.MustParseAddrPort(listener.Addr().String()).Port(), nil
+}
+
+// openSessionPort opens the port of a local server's session addresses: the one of last time, if that is free.
+func (p *ports) openSessionPort(ctx context.Context, data *datadir.Dir) (port uint16, err error) {
+	path := data.Path("session-port")
+	if last, err := os.ReadFile(path); err == nil {
+		if port, err = p.listen(ctx, string(last)); err == nil {
+			return port, nil
+		}
+	}
+	if port, err = p.listen(ctx, "0"); err == nil {
+		err = datadir.WriteFile(path, fmt.Append(nil, port))
+	}
+	return port, err
+}
+
+func (p *ports) main() net.Addr { return p.open[0].Addr() }
+
+// address is where this machine's own clients reach the main port.
+func (p *ports) address(scheme string) string {
+	at := netip.MustParseAddrPort(p.main().String())
+	if at.Addr().IsUnspecified() {
+		at = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), at.Port())
+	}
+	if p.secure != nil {
+		scheme += "s"
+	}
+	return scheme + "://" + at.String()
+}
+
+func (p *ports) close() {
+	for _, listener := range p.open {
+		_ = listener.Close() // the HTTP server may have
+	}
+}
+
+// edgeOptions fills in what the settings and the ports decide about the server's edge.
+func edgeOptions(ctx context.Context, cfg config.Config, data *datadir.Dir, ports *ports) (options server.Options, err error) {
 	options = server.Options{
 		Access: server.Access{Token: cfg.Token, Disabled: cfg.Auth.Disabled, Origins: cfg.Auth.AllowedOrigins, Hosts: cfg.Auth.AllowedHosts},
 		Socket: socket.Options{
@@ -45,6 +94,8 @@ func edgeOptions(cfg config.Config, data *datadir.Dir, address net.Addr) (option
 		},
 		TrustedProxies: cfg.TrustedProxyRanges(),
 		IdleTimeout:    cfg.Session.IdleTimeoutMs.Duration(),
+		ResumeWindow:   cfg.Session.ResumeWindowMs.Duration(),
+		SessionDomain:  cfg.SessionDomain,
 		Version:        version(),
 	}
 	if cfg.ExternalAddress != "" {
@@ -52,7 +103,7 @@ func edgeOptions(cfg config.Config, data *datadir.Dir, address net.Addr) (option
 			return options, fmt.Errorf("externalAddress: %w", err)
 		}
 	}
-	bound := netip.MustParseAddrPort(address.String())
+	bound := netip.MustParseAddrPort(ports.main().String())
 	if options.Network, err = newNetwork(cfg); err != nil {
 		return options, err
 	}
@@ -60,6 +111,10 @@ func edgeOptions(cfg config.Config, data *datadir.Dir, address net.Addr) (option
 	if cfg.Token == "" {
 		options.Access.Local = bound.Addr().IsLoopback()
 		options.Access.Token, err = data.Token()
+	}
+	if options.Access.Local && err == nil {
+		options.SessionPort, err = ports.openSessionPort(ctx, data)
+		options.Network.Guard(options.SessionPort)
 	}
 	return options, err
 }

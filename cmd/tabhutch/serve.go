@@ -24,9 +24,11 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
 	"github.com/tabhutch/tabhutch/internal/host"
+	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/server"
 	"github.com/tabhutch/tabhutch/internal/session"
+	"github.com/tabhutch/tabhutch/internal/store"
 )
 
 func serveCommand() *cobra.Command {
@@ -70,11 +72,11 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	// The port and the TLS key may need the root that becomeUser gives up.
-	listener, err := listen(ctx, cfg, log)
+	ports, err := openMainPort(ctx, cfg, log)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer ports.close()
 	notes, err := becomeUser(cfg)
 	if err != nil {
 		return err
@@ -87,7 +89,7 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer data.Release()
-	options, err := edgeOptions(cfg, data, listener.Addr())
+	options, err := edgeOptions(ctx, cfg, data, ports)
 	if err != nil {
 		return err
 	}
@@ -122,8 +124,22 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 			trim.Reset(trimAfter)
 		},
 	})
-	announce(cfg, options, data, browser, listener.Addr())
-	return runUntilStopped(ctx, options, listener, signals, cfg.DrainTimeoutMs.Duration())
+	records, err := store.Open(ctx, data.Path("records.db"))
+	if err != nil {
+		return fmt.Errorf("open the records: %w", err)
+	}
+	defer records.Close()
+	options.Named, err = named.Open(ctx, named.Options{
+		Sessions: options.Sessions, Store: records, Log: log, Sandbox: func() string { return options.Engine.Status().Sandbox },
+	})
+	if err == nil {
+		err = data.Advertise(ports.address("http"))
+	}
+	if err != nil {
+		return err
+	}
+	announce(cfg, options, data, browser, ports.main())
+	return runUntilStopped(ctx, options, ports.open, signals, cfg.DrainTimeoutMs.Duration())
 }
 
 func newPool(cfg config.Config, data *datadir.Dir, browser locate.Browser, browsers *engine.Engine, log *slog.Logger) (*pool.Pool[*engine.Browser], error) {
@@ -177,20 +193,19 @@ func announce(cfg config.Config, options server.Options, data *datadir.Dir, brow
 	for _, note := range options.Isolation.Notes {
 		log.Warn(note)
 	}
-	if cfg.Session.ResumeWindowMs > 0 {
-		log.Warn("session.resumeWindowMs has no effect: a session ends with its connection")
-	}
 }
 
 // runUntilStopped serves until a signal comes or a single-use server is spent, and then drains.
-func runUntilStopped(ctx context.Context, options server.Options, listener net.Listener, signals <-chan os.Signal, drainFor time.Duration) error {
+func runUntilStopped(ctx context.Context, options server.Options, listeners []net.Listener, signals <-chan os.Signal, drainFor time.Duration) error {
 	edge := server.New(options)
 	web := &http.Server{
 		Handler: edge, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	failed := make(chan error, len(listeners))
+	for _, listener := range listeners {
+		go func() { failed <- web.Serve(listener) }()
+	}
 
 	var err error
 	select {

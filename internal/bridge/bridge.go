@@ -17,48 +17,49 @@ import (
 	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/client"
 	"github.com/tabhutch/tabhutch/internal/socket"
 )
 
 // Bridge relays each local connection to a connection of its own at the remote server.
 type Bridge struct {
-	// remote has the scheme http or https.
-	remote *url.URL
-	token  string
+	server *client.Client
 	// secret is in the local address. The bridge lends out the remote token and
 	// this user's files, so neither another user nor a web page may find it.
 	secret string
-	client *http.Client
 	log    *slog.Logger
 }
 
-// New makes a Bridge to a ws, wss, http or https address. token may be empty.
-func New(address, token string, log *slog.Logger) (*Bridge, error) {
-	remote, err := url.Parse(address)
-	if err == nil {
-		remote.Scheme = strings.Replace(remote.Scheme, "ws", "http", 1)
-	}
-	if err != nil || remote.Host == "" || remote.Scheme != "http" && remote.Scheme != "https" {
-		return nil, errors.New("the server's address must be a ws, wss, http or https URL")
-	}
-	remote.Path = strings.TrimSuffix(remote.Path, "/") + "/"
+// New makes a Bridge to a server, or to one session's address. It takes over server.
+func New(server *client.Client, log *slog.Logger) *Bridge {
 	// A WebSocket's handshake is HTTP/1.1.
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableCompression: true, WriteBufferSize: 256 << 10}
-	return &Bridge{remote: remote, token: token, secret: rand.Text(), client: &http.Client{Transport: transport}, log: log}, nil
+	server.HTTP = &http.Client{Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableCompression: true, WriteBufferSize: 256 << 10, Protocols: onlyHTTP1(),
+	}}
+	return &Bridge{server: server, secret: rand.Text(), log: log}
 }
+
+func onlyHTTP1() *http.Protocols {
+	protocols := new(http.Protocols)
+	protocols.SetHTTP1(true)
+	return protocols
+}
+
+// remote is the address of the remote WebSocket, as a folder.
+func (b *Bridge) remote() *url.URL { return sessionRoot(b.server.Root()).JoinPath("/") }
 
 // Address is what clients connect to, if the bridge listens at host.
 func (b *Bridge) Address(host string) string { return "ws://" + host + "/?token=" + b.secret }
 
 // Discover asks the remote server about itself, which also tries the address and the token.
 func (b *Bridge) Discover(ctx context.Context) (found api.Discovery, err error) {
-	answer, err := b.do(ctx, http.MethodGet, b.remote.JoinPath("json/version"), nil, nil)
+	answer, err := b.do(ctx, http.MethodGet, b.remote().JoinPath("json/version"), nil, nil)
 	if err != nil {
 		return found, err
 	}
 	defer answer.Body.Close()
 	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(&found) != nil || found.WebSocketDebuggerURL == "" {
-		return found, fmt.Errorf("%s is not a browser server", b.remote.Host)
+		return found, fmt.Errorf("%s is not a browser server", b.remote().Host)
 	}
 	return found, nil
 }
@@ -69,26 +70,10 @@ func (b *Bridge) do(ctx context.Context, method string, to *url.URL, body io.Rea
 	if err != nil {
 		return nil, err
 	}
-	if b.token != "" {
-		request.Header.Set("Authorization", "Bearer "+b.token)
-	}
 	if prepare != nil {
 		prepare(request)
 	}
-	answer, err := b.client.Do(request)
-	if err != nil {
-		// The outer error repeats the URL, which holds secrets.
-		return nil, fmt.Errorf("reach %s: %w", to.Host, errors.Unwrap(err))
-	}
-	if answer.StatusCode < http.StatusMultipleChoices {
-		return answer, nil
-	}
-	defer answer.Body.Close()
-	refusal := new(api.Error)
-	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(refusal) != nil || refusal.Code == "" {
-		return nil, fmt.Errorf("%s answered %s", to.Host, answer.Status)
-	}
-	return nil, refusal
+	return b.server.Do(request)
 }
 
 func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -120,7 +105,7 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // socketAddress adds a local client's parameters to those of the remote address. Neither may undo a restriction of the other's.
 func (b *Bridge) socketAddress(r *http.Request) (*url.URL, error) {
-	query := b.remote.Query()
+	query := b.remote().Query()
 	for name, values := range r.URL.Query() {
 		switch {
 		case name == "token":
@@ -130,7 +115,7 @@ func (b *Bridge) socketAddress(r *http.Request) (*url.URL, error) {
 			return nil, api.Errorf(api.BadRequest, "%s is already set in the address that `tabhutch connect` was given", name)
 		}
 	}
-	address := *b.remote
+	address := *b.remote()
 	address.RawQuery = query.Encode()
 	return &address, nil
 }

@@ -32,6 +32,7 @@ type Config struct {
 	DataDir         string   `key:"dataDir" form:"path" doc:"The data folder. Unset: 'tabhutch' in the user's state folder."`
 	DrainTimeoutMs  Millis   `key:"drainTimeoutMs" default:"30000" doc:"How long running sessions may go on after a request to shut down."`
 	ExternalAddress string   `key:"externalAddress" form:"url" doc:"The ws, wss, http or https URL at which clients reach the server; it may have a path prefix. Unset: taken from each request."`
+	SessionDomain   string   `key:"sessionDomain" form:"host" doc:"A domain whose every subdomain leads here. Each named session then gets a host name of its own."`
 	TrustedProxies  []string `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
 	Log             string   `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
 	User            string   `key:"user" doc:"The account that a server started as root changes to, once it has its port and its cgroup."`
@@ -81,8 +82,8 @@ type Session struct {
 	KillGraceMs    Millis `key:"killGraceMs" default:"5000" min:"1" doc:"How long a killed browser may take to go before that is logged as an error."`
 	CPUPercent     int    `key:"cpuPercent" default:"0" doc:"CPU that one session may use, in percent of one core; 0 is no limit."`
 	PidsMax        int    `key:"pidsMax" default:"0" doc:"Processes and threads that one session may have; 0 is no limit."`
-	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration off."`
-	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"Accepted from browserserve's settings, with a warning; a session ends with its connection."`
+	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration and resuming off."`
+	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"How long a browser is held for its client to resume after a broken connection; 0 is off."`
 }
 
 // Pressure holds the load above which clients are slowed or refused.

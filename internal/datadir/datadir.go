@@ -18,6 +18,8 @@ import (
 type Dir struct {
 	path string
 	lock *os.File
+	// advert is nil until Advertise.
+	advert *os.File
 }
 
 // ErrInUse says that another server has the folder.
@@ -52,7 +54,7 @@ func lockIn(path string) (*os.File, error) {
 }
 
 // Release gives the folder up.
-func (d *Dir) Release() { _ = d.lock.Close() }
+func (d *Dir) Release() { _, _ = d.advert.Close(), d.lock.Close() }
 
 // Path names something in the folder.
 func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }

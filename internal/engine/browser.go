@@ -187,6 +187,17 @@ func (b *Browser) Attach(ctx context.Context) (*mux.Attachment, error) {
 	}
 }
 
+// AttachToPage gives a party a CDP connection to one page.
+func (b *Browser) AttachToPage(ctx context.Context, target string) (*mux.Attachment, error) {
+	return b.mux.AttachToPage(ctx, target)
+}
+
+// Freeze stops the browser where it is. Commands wait in its pipe.
+func (b *Browser) Freeze() { b.tree.Freeze() }
+
+// Thaw undoes Freeze.
+func (b *Browser) Thaw() { b.tree.Thaw() }
+
 // Done is closed when the browser has ended and its last message has been routed.
 func (b *Browser) Done() <-chan struct{} { return b.mux.Done() }
 

@@ -14,26 +14,33 @@ import (
 	"github.com/tabhutch/tabhutch/internal/recent"
 )
 
-// Every download lands in the session's folder under its guid, whatever path the
-// client gave. The gate always listens for download events on the root session,
-// and passes them on only if the client asked for them.
+// Every download lands in the session's folder under its guid, whatever path a
+// client gave. Each gate hears of it, and the first files it. Events on the root
+// session are always on, and passed on only if the client asked for them.
 type downloads struct {
 	mu sync.Mutex
 	// destinations are what clients have asked for. The nth has the folder's nth landing.
 	destinations []destination
-	wantsEvents  bool
 
-	// names holds the name that each page suggested, and saved where each finished download went.
-	names, saved recent.Map[string, string]
+	// names holds the name that each page suggested, and saved what became of each finished download.
+	names recent.Map[string, string]
+	saved recent.Map[string, *saved]
+}
+
+type saved struct {
+	notice api.DownloadSaved
+	// notify is the gate whose client has yet to get the notice, or nil.
+	notify *Gate
 }
 
 type destination struct {
 	path   string
 	byGUID bool
-	notify bool
+	// notify is the gate of the client that wants a notice, or nil.
+	notify *Gate
 }
 
-// maxDestinations bounds the different download paths of one client.
+// maxDestinations bounds the different download paths of one session.
 const maxDestinations = 10_000
 
 func (d *downloads) number(wanted destination) (int, error) {
@@ -66,6 +73,9 @@ func (g *Gate) noticeContext(reply cdp.Message) {
 		ID string `json:"browserContextId"`
 	}
 	if bytes.HasPrefix(reply.Body, []byte(`"result":{"browserContextId":`)) && reply.Decode(&made) == nil {
+		g.mu.Lock()
+		g.contexts[made.ID] = true
+		g.mu.Unlock()
 		g.catchDownloads(made.ID)
 	}
 }
@@ -76,9 +86,9 @@ func (g *Gate) redirectDownloads(session string, params cdp.Object) error {
 		if err := params.Take("eventsEnabled", &wanted); err != nil {
 			return err
 		}
-		g.downloads.mu.Lock()
-		g.downloads.wantsEvents = wanted
-		g.downloads.mu.Unlock()
+		g.mu.Lock()
+		g.wantsEvents = wanted
+		g.mu.Unlock()
 		params["eventsEnabled"] = cdp.Marshal(true)
 	}
 	return g.land(params)
@@ -87,9 +97,13 @@ func (g *Gate) redirectDownloads(session string, params cdp.Object) error {
 // land replaces a client's download path with a landing.
 func (g *Gate) land(params cdp.Object) error {
 	var behavior string
+	var notify bool
 	var wanted destination
-	if err := errors.Join(params.Take("behavior", &behavior), params.Take("downloadPath", &wanted.path), params.Take(api.NotifyParam, &wanted.notify)); err != nil {
+	if err := errors.Join(params.Take("behavior", &behavior), params.Take("downloadPath", &wanted.path), params.Take(api.NotifyParam, &notify)); err != nil {
 		return err
+	}
+	if notify {
+		wanted.notify = g
 	}
 	params["behavior"] = cdp.Marshal(behavior)
 	if wanted.byGUID = behavior == "allowAndName"; !wanted.byGUID && behavior != "allow" && behavior != "default" {
@@ -122,6 +136,7 @@ func (g *Gate) setPageDownloads(ctx context.Context, command cdp.Command) error 
 	if err := g.land(params); err != nil {
 		return err
 	}
+	g.remember(cdp.Command{Method: "Browser.setDownloadBehavior", Params: cdp.Marshal(params)})
 	return g.Browser.Call(ctx, "", "Browser.setDownloadBehavior", params, nil)
 }
 
@@ -139,50 +154,55 @@ func (g *Gate) reviewDownload(event cdp.Message) (out []cdp.Message) {
 		d.names.Put(download.GUID, download.Name)
 	}
 	if download.State == "completed" {
-		// The same news comes on each CDP session that listens. The first does the work.
-		if d.saved.Get(download.GUID) == "" {
-			out = g.keep(download.GUID)
-		}
-		if saved := d.saved.Get(download.GUID); saved != "" {
-			event = event.WithParam("filePath", path.Join(api.FilesRoot, saved))
+		var kept string
+		if kept, out = g.keep(download.GUID); kept != "" {
+			event = event.WithParam("filePath", path.Join(api.FilesRoot, kept))
 		} else {
 			event = event.WithParam("state", "canceled")
 		}
 	}
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(event.Session) == 0 && strings.HasPrefix(string(event.Method), "Browser.") && !d.wantsEvents {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(event.Session) == 0 && strings.HasPrefix(string(event.Method), "Browser.") && !g.wantsEvents {
 		return out
 	}
 	return append(out, event)
 }
 
-// keep files a finished download, and returns the notice of that if one was asked for.
-func (g *Gate) keep(guid string) []cdp.Message {
+// keep returns where a finished download is, or nothing if it is lost, and the notice of it if this client is owed one.
+func (g *Gate) keep(guid string) (kept string, notice []cdp.Message) {
 	d := &g.downloads
 	d.mu.Lock()
-	destinations := d.destinations
-	d.mu.Unlock()
-	for n, to := range slices.Backward(destinations) {
+	defer d.mu.Unlock()
+	outcome := d.saved.Get(guid)
+	if outcome == nil {
+		outcome = g.file(guid)
+		d.saved.Put(guid, outcome)
+	}
+	if outcome.notify == g {
+		outcome.notify = nil
+		notice = []cdp.Message{{Method: []byte(api.DownloadSavedEvent), Body: cdp.Event(api.DownloadSavedEvent, outcome.notice)}}
+	}
+	return outcome.notice.Path, notice
+}
+
+func (g *Gate) file(guid string) *saved {
+	for n, to := range slices.Backward(g.downloads.destinations) {
 		if !g.Files.Landed(n, guid) {
 			continue
 		}
-		notice := api.DownloadSaved{GUID: guid, DownloadPath: to.path, Name: d.names.Get(guid)}
+		notice := api.DownloadSaved{GUID: guid, DownloadPath: to.path, Name: g.downloads.names.Get(guid)}
 		var err error
 		if notice.Path, err = g.Files.Keep(n, guid, notice.Name); err != nil {
 			g.Log.Error("keep a download", "error", err)
-			return nil
-		}
-		d.saved.Put(guid, notice.Path)
-		if !to.notify {
-			return nil
+			return &saved{}
 		}
 		if to.byGUID {
 			notice.Name = guid
 		}
-		return []cdp.Message{{Method: []byte(api.DownloadSavedEvent), Body: cdp.Event(api.DownloadSavedEvent, notice)}}
+		return &saved{notice, to.notify}
 	}
 	g.Log.Warn("a download finished outside the session's folder, and is reported as canceled")
-	return nil
+	return &saved{}
 }

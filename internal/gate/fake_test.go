@@ -79,7 +79,7 @@ func setUp(t testing.TB) fixture {
 		t.Fatal(err)
 	}
 	browser := new(fakeBrowser)
-	return fixture{New(Options{Browser: browser, Network: proxy, Files: folder, Log: slog.New(slog.DiscardHandler)}), browser, dir, listener.Addr().String()}
+	return fixture{NewCommon(Options{Network: proxy, Files: folder, Log: slog.New(slog.DiscardHandler)}).New(browser), browser, dir, listener.Addr().String()}
 }
 
 func (f fixture) send(session, method, params string) error {

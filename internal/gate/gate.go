@@ -28,30 +28,29 @@ type Browser interface {
 	Tell(method string, params any)
 }
 
-// Options are what a Gate works with.
+// Options are what a browser's gates work with.
 type Options struct {
-	Browser Browser
 	// Network must be open.
 	Network *egress.Proxy
 	Files   *files.Folder
 	// Schemes may be opened beside the web's own.
 	Schemes []string
-	Log     *slog.Logger
+	// KeepContexts lets contexts outlive the client that made them.
+	KeepContexts bool
+	Log          *slog.Logger
 }
 
 // Gate guards one client. One goroutine may Send while another Reviews.
 type Gate struct {
-	Options
+	*Common
+	Browser Browser
 	// requests holds where each network request, and each CDP session's latest navigation, was going.
-	requests  recent.Map[string, policy.Target]
-	downloads downloads
-}
+	requests recent.Map[string, policy.Target]
 
-// New makes a Gate, and points the default context's downloads at the session's folder.
-func New(options Options) *Gate {
-	g := &Gate{Options: options}
-	g.catchDownloads("")
-	return g
+	// These are guarded by Common's mutex.
+	wantsEvents bool
+	// settings are the client's commands that Chromium undoes for everyone when another client leaves.
+	settings []setting
 }
 
 // Send passes a command on, or returns the error with which to answer it.
@@ -94,7 +93,13 @@ func (g *Gate) check(command *cdp.Command) error {
 	case "Target.createBrowserContext":
 		return command.Edit(g.routeContext)
 	case "Browser.setDownloadBehavior":
-		return command.Edit(func(params cdp.Object) error { return g.redirectDownloads(command.Session, params) })
+		err := command.Edit(func(params cdp.Object) error { return g.redirectDownloads(command.Session, params) })
+		if err == nil {
+			g.remember(*command)
+		}
+		return err
+	case "Browser.grantPermissions", "Browser.setPermission", "Browser.resetPermissions", "Target.disposeBrowserContext":
+		g.remember(*command)
 	}
 	return command.EditFiles(g.Files.BrowserPath)
 }
@@ -106,11 +111,22 @@ func (g *Gate) checkURL(command cdp.Command) error {
 	if err := command.Decode(&params); err != nil || params.URL == "" {
 		return err
 	}
+	if command.Method == "Page.navigate" || command.Method == "Target.createTarget" {
+		return g.CheckNavigation(command.Session, params.URL)
+	}
 	if refusal := policy.CheckURL(params.URL, g.Schemes); refusal != nil {
 		return refusal
 	}
-	if target, isWeb := policy.TargetOf(params.URL); isWeb && (command.Method == "Page.navigate" || command.Method == "Target.createTarget") {
-		g.requests.Put(command.Session, target)
+	return nil
+}
+
+// CheckNavigation judges an address to which the client itself is taking a CDP session.
+func (g *Gate) CheckNavigation(session, address string) error {
+	if refusal := policy.CheckURL(address, g.Schemes); refusal != nil {
+		return refusal
+	}
+	if target, isWeb := policy.TargetOf(address); isWeb {
+		g.requests.Put(session, target)
 		g.Network.Navigated(target.Host)
 	}
 	return nil
@@ -118,6 +134,9 @@ func (g *Gate) checkURL(command cdp.Command) error {
 
 // routeContext makes a context's own proxy an upstream of ours, and removes its way round ours.
 func (g *Gate) routeContext(params cdp.Object) error {
+	if g.KeepContexts {
+		delete(params, "disposeOnDetach")
+	}
 	var server, bypass string
 	if err := errors.Join(params.Take("proxyServer", &server), params.Take("proxyBypassList", &bypass)); err != nil || server == "" {
 		return err

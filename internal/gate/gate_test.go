@@ -156,9 +156,8 @@ func FuzzGate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		options, browser := shared.Options, new(fakeBrowser)
-		options.Browser = browser
-		err = New(options).Send(t.Context(), command)
+		browser := new(fakeBrowser)
+		err = NewCommon(shared.Options).New(browser).Send(t.Context(), command)
 		if sent := len(browser.got) - 1; (err == nil) != (sent == 1) {
 			t.Fatalf("gave %v, and sent %d commands", err, sent)
 		}

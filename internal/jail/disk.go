@@ -23,6 +23,7 @@ func (t *Tree) watchDisk() {
 			return
 		case <-time.After(pause):
 		}
+		t.awaitThaw()
 		start := time.Now()
 		if t.DiskFree() < 0 {
 			t.end(&LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", t.limits.DiskBytes>>20)})

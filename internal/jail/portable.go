@@ -60,3 +60,7 @@ func (*cgroup) remove() error            { return nil }
 func (*cgroup) prepare(*syscall.SysProcAttr) (func(func() error) error, error) {
 	return func(fork func() error) error { return fork() }, nil
 }
+
+func (t *Tree) setFrozen(frozen bool) {
+	_ = syscall.Kill(-t.leader, stopSignal(frozen)) // it may have exited
+}

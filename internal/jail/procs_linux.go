@@ -3,6 +3,7 @@ package jail
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -54,5 +55,16 @@ func descendants(pid int) []int {
 func signalAll(pids []int, signal syscall.Signal) {
 	for _, pid := range pids {
 		_ = syscall.Kill(pid, signal) // it may have just exited
+	}
+}
+
+func (t *Tree) setFrozen(frozen bool) {
+	state := map[bool]int{false: 0, true: 1}[frozen]
+	if g := t.group; g.Unified != "" && writeControl(filepath.Join(g.Unified, g.Name), "cgroup.freeze", state) == nil {
+		return
+	}
+	// Twice, for a process that was forked while the first list was made.
+	for range 2 {
+		signalAll(descendants(t.init.Pid), stopSignal(frozen))
 	}
 }

@@ -70,6 +70,7 @@ type Tree struct {
 	leader int
 	note   string
 
+	ice     ice
 	helpers sync.WaitGroup
 	ended   context.Context
 	end     context.CancelCauseFunc

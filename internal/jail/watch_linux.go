@@ -27,14 +27,13 @@ func (t *Tree) watch() {
 	pollCPU := t.limits.CPUPercent > 0 && !groups.holds(cpuCap)
 	brake := brake{percent: t.limits.CPUPercent, at: time.Now()}
 
-	ticker := time.NewTicker(watchEvery)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-t.Done():
 			return
-		case <-ticker.C:
+		case <-time.After(watchEvery):
 		}
+		t.awaitThaw()
 		if breach := t.group.breach(t.limits); breach != nil {
 			t.end(breach)
 		}
@@ -62,6 +61,7 @@ func (t *Tree) pause(pids []int, length time.Duration) {
 	select {
 	case <-t.Done():
 	case <-time.After(length):
+		t.awaitThaw()
 		signalAll(pids, syscall.SIGCONT)
 	}
 }

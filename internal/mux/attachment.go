@@ -23,19 +23,28 @@ const maxUnanswered = 100_000
 // browser's own WebSocket.
 type Attachment struct {
 	mux *Mux
-	// root is the browser-level CDP session that stands in for "no session".
+	// root is the CDP session that stands in for "no session".
 	root  string
 	inbox *inbox
 
 	unanswered int // guarded by mux.mu
 }
 
-// Attach makes an attachment.
+// Attach makes an attachment to the whole browser.
 func (m *Mux) Attach(ctx context.Context) (*Attachment, error) {
+	return m.attach(ctx, "Target.attachToBrowserTarget", nil)
+}
+
+// AttachToPage makes an attachment that looks like one page's own WebSocket.
+func (m *Mux) AttachToPage(ctx context.Context, target string) (*Attachment, error) {
+	return m.attach(ctx, "Target.attachToTarget", map[string]any{"targetId": target, "flatten": true})
+}
+
+func (m *Mux) attach(ctx context.Context, method string, params any) (*Attachment, error) {
 	var attached struct {
 		SessionID string `json:"sessionId"`
 	}
-	if err := m.Call(ctx, "", "Target.attachToBrowserTarget", nil, &attached); err != nil {
+	if err := m.Call(ctx, "", method, params, &attached); err != nil {
 		return nil, err
 	}
 	m.mu.Lock()
@@ -74,7 +83,7 @@ func (a *Attachment) Send(command cdp.Command) error {
 	}
 	method := command.Method
 	command.ID = m.expect(call{method: method, session: command.Session, from: a, answer: func(reply cdp.Message) {
-		a.reply(id, session, m.hideSpares(method, reply))
+		a.reply(id, session, a.hideSpares(method, reply))
 	}})
 	m.mu.Unlock()
 
@@ -122,6 +131,13 @@ func (a *Attachment) deliver(event cdp.Message) {
 // Receive waits for messages and returns all that there are. The error comes
 // after the last of them. Only one goroutine may call it.
 func (a *Attachment) Receive() ([][]byte, error) { return a.inbox.take() }
+
+// Unanswered counts the party's commands that are with the browser.
+func (a *Attachment) Unanswered() int {
+	a.mux.mu.Lock()
+	defer a.mux.mu.Unlock()
+	return a.unanswered
+}
 
 // Ended is closed when no further message will be queued, even if some are unread.
 func (a *Attachment) Ended() <-chan struct{} { return a.inbox.ended }

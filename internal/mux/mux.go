@@ -237,7 +237,7 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 		}
 		return
 	}
-	if s := m.spareOf(ids.TargetID+ids.TargetInfo.TargetID, string(event.Session)); s != nil {
+	if s := a.spareOf(ids.TargetID+ids.TargetInfo.TargetID, string(event.Session)); s != nil {
 		if ids.SessionID != "" {
 			s.sessions = append(s.sessions, ids.SessionID)
 		}

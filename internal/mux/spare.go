@@ -21,6 +21,8 @@ type spare struct {
 	tabs []targetInfo
 	// sessions are the CDP sessions that have auto-attached to it.
 	sessions []string
+	// hiddenFrom is set for a tab that is no spare, and only hidden from one attachment.
+	hiddenFrom *Attachment
 	// context is empty for the default one.
 	context string
 	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
@@ -98,7 +100,7 @@ func (m *Mux) DropSpares() {
 	m.mu.Lock()
 	var dropped []spare
 	for _, s := range m.spares {
-		if !s.dropped {
+		if !s.dropped && s.hiddenFrom == nil {
 			s.dropped, s.spoiled, s.withheld = true, true, nil
 			dropped = append(dropped, *s)
 		}
@@ -114,8 +116,11 @@ func (m *Mux) DropSpares() {
 }
 
 // spareOf finds the spare that has a target or a CDP session.
-func (m *Mux) spareOf(target, session string) *spare {
-	for _, s := range m.spares {
+func (a *Attachment) spareOf(target, session string) *spare {
+	for _, s := range a.mux.spares {
+		if s.hiddenFrom != nil && s.hiddenFrom != a {
+			continue
+		}
 		if target == s.page || slices.Contains(s.tabs, targetInfo{target}) || slices.Contains(s.sessions, session) {
 			return s
 		}
@@ -172,17 +177,14 @@ func (a *Attachment) takeSpare(command cdp.Command) (taken *spare, result []byte
 			return nil, nil
 		}
 	}
-	for i, s := range m.spares {
+	for _, s := range m.spares {
 		switch {
-		case s.spoiled:
+		case s.spoiled || s.hiddenFrom != nil:
 		case !wantsTab && s.contextHidden:
 			s.contextHidden = false
 			return s, cdp.Result(map[string]string{"browserContextId": s.context})
 		case wantsTab && !s.contextHidden && s.context == context:
-			m.spares = slices.Delete(m.spares, i, i+1)
-			for _, w := range s.withheld {
-				w.to.deliver(w.event)
-			}
+			m.release(s)
 			return s, cdp.Result(targetInfo{s.page})
 		}
 	}
@@ -218,13 +220,14 @@ func plainRequest(command cdp.Command) (context string, plain bool) {
 }
 
 // hideSpares returns the body of a reply, less any spare that it lists.
-func (m *Mux) hideSpares(method string, reply cdp.Message) []byte {
+func (a *Attachment) hideSpares(method string, reply cdp.Message) []byte {
+	m := a.mux
 	switch {
 	case len(m.spares) == 0:
 	case method == "Target.getTargets":
 		return without(reply, "targetInfos", func(item jsontext.Value) bool {
 			var info targetInfo
-			return cdp.Unmarshal(item, &info) == nil && m.spareOf(info.TargetID, "") != nil
+			return cdp.Unmarshal(item, &info) == nil && a.spareOf(info.TargetID, "") != nil
 		})
 	case method == "Target.getBrowserContexts":
 		return without(reply, "browserContextIds", func(item jsontext.Value) bool {

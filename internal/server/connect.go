@@ -3,14 +3,12 @@
 package server
 
 import (
-	"errors"
+	"cmp"
 	"net"
 	"net/http"
 	"net/netip"
-	"sync"
+	"strings"
 	"time"
-
-	"github.com/gobwas/ws"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/localpath"
@@ -18,8 +16,56 @@ import (
 	"github.com/tabhutch/tabhutch/internal/socket"
 )
 
-// connect gives a WebSocket a session of its own. Whatever can be refused is refused before the upgrade.
+// connect gives a WebSocket at the root a session of its own, or the one that it names or resumes.
 func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
+	return s.upgrade(w, r, func() (*session.Client, error) {
+		wanted, err := s.parseWish(r)
+		if err != nil {
+			return nil, err
+		}
+		if wanted.request.Network.Proxy != "" && wanted.resume == nil {
+			w.Header().Set("Browserserve-Proxy-Applied", "1")
+		}
+		switch {
+		case wanted.resume != nil:
+			return s.options.Sessions.Resume(*wanted.resume, s.peer(r))
+		case wanted.request.Name != "":
+			made, _, err := s.create(r, wanted.request, queryFields())
+			if err != nil || made.Session == nil {
+				return nil, cmp.Or[error](err, &session.Ending{Text: made.EndReason})
+			}
+			return made.Session.Join(r.Context(), s.peer(r))
+		}
+		network, err := s.networkSpec(r, wanted.request.Network, queryFields())
+		if err != nil {
+			return nil, err
+		}
+		return s.options.Sessions.Connect(r.Context(), session.Spec{Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow}, s.peer(r))
+	})
+}
+
+// join connects a WebSocket beneath a session's address to that session, or to one of its tabs.
+func (s *Server) join(w http.ResponseWriter, r *http.Request) error {
+	found, err := s.bySecret(r)
+	if err != nil {
+		return err
+	}
+	return s.upgrade(w, r, func() (*session.Client, error) {
+		client, err := found.Join(r.Context(), s.peer(r))
+		if err != nil {
+			return nil, err
+		}
+		// A rotation in between has not seen this client.
+		if _, err := s.bySecret(r); err != nil {
+			client.Close()
+			return nil, err
+		}
+		return client, nil
+	})
+}
+
+// upgrade relays between a WebSocket and the client that admit makes. Whatever can be refused is refused before the upgrade.
+func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*session.Client, error)) error {
 	if !socket.Requested(r) {
 		return api.Errorf(api.BadRequest, "this is tabhutch's CDP WebSocket; give this address to puppeteer.connect or chromium.connectOverCDP")
 	}
@@ -29,24 +75,20 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 	if err := socket.Check(r); err != nil {
 		return api.Errorf(api.BadRequest, "%v", err)
 	}
-	spec, err := s.sessionSpec(r)
-	if err != nil {
-		return err
-	}
 
 	s.sockets.Add(1)
 	defer s.sockets.Done()
 	arrived := time.Now()
-	client, err := s.options.Sessions.Connect(r.Context(), spec, s.peer(r))
+	client, err := admit()
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	s.options.Metrics.queueSeconds.Observe(time.Since(arrived).Seconds())
 
-	w.Header().Set(api.FilesHeader, filesPath(client.Session.Secret))
-	if spec.Network.Upstream != nil {
-		w.Header().Set("Browserserve-Proxy-Applied", "1")
+	w.Header().Set(api.FilesHeader, filesFrom(r, client.Session.Status().Secret))
+	if token := client.Session.ResumeToken; token != "" {
+		w.Header().Set("Browserserve-Resume-Token", token)
 	}
 	conn, err := socket.Accept(w, r, s.options.Socket)
 	if err != nil {
@@ -57,83 +99,22 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+// filesFrom is the address of a session's files, relative to that of its WebSocket taken as a folder.
+func filesFrom(r *http.Request, secret string) string {
+	if _, rest, beneath := strings.Cut(strings.TrimSuffix(r.URL.Path, "/"), "/s/"+secret); beneath {
+		return strings.Repeat("../", strings.Count(rest, "/")) + "files"
+	}
+	return "s/" + secret + "/files"
+}
+
 func (s *Server) peer(r *http.Request) session.Peer {
-	base := s.publicAddress(r)
-	peer := session.Peer{FilesURL: func(secret string) string { return base.JoinPath(filesPath(secret)).String() }}
+	peer := session.Peer{Page: r.PathValue("tab"), FilesURL: func(secret string) string {
+		root, _ := s.sessionAddress(r, secret)
+		return root.JoinPath("files").String()
+	}}
 	server, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && s.options.Access.local(r) && r.Header.Get(api.BridgeHeader) == "" {
 		peer.Disk = localpath.ServerDisk(server, net.TCPAddrFromAddrPort(client), s.options.ClosedDirs)
 	}
 	return peer
-}
-
-// relay carries messages both ways until the client ends, and then says why.
-func relay(conn *socket.Conn, client *session.Client) {
-	defer conn.Abort()
-	end := func(err error) {
-		if err != nil {
-			client.End(endingFor(err))
-		}
-	}
-	var all sync.WaitGroup
-	all.Go(func() {
-		end(conn.KeepAlive(client.Done()))
-		<-client.Done()
-		conn.Wind()
-	})
-	all.Go(func() {
-		if err := client.Receive(conn.Write); err != nil {
-			end(err)
-		} else if ending := client.Ending(); ending.Cause == session.Shutdown {
-			conn.Abort()
-		} else {
-			conn.SendClose(closeCode(ending.Cause), ending.Text)
-		}
-	})
-
-	for {
-		message, err := conn.Read()
-		if err != nil {
-			if end(err); errors.As(err, new(*socket.Fault)) {
-				conn.Discard()
-			}
-			break
-		}
-		if client.Ending() == nil {
-			client.Send(message)
-		}
-	}
-	all.Wait()
-}
-
-func endingFor(err error) *session.Ending {
-	var fault *socket.Fault
-	switch {
-	case !errors.As(err, &fault):
-		return &session.Ending{Cause: session.ClientLeft, Text: "client left"}
-	case fault.Code == ws.StatusMessageTooBig:
-		return &session.Ending{Cause: session.TooLarge, Text: fault.Text}
-	case fault.Code == ws.StatusPolicyViolation:
-		return &session.Ending{Cause: session.Unresponsive, Text: fault.Text}
-	default:
-		return &session.Ending{Cause: session.BadMessage, Text: fault.Text}
-	}
-}
-
-func closeCode(cause session.Cause) ws.StatusCode {
-	const tryAgainLater = 1013
-	switch cause {
-	case session.ClientLeft:
-		return ws.StatusNormalClosure
-	case session.IdleTimeout, session.TimeLimit:
-		return tryAgainLater
-	case session.BadMessage:
-		return ws.StatusProtocolError
-	case session.TooLarge:
-		return ws.StatusMessageTooBig
-	case session.Unresponsive:
-		return ws.StatusPolicyViolation
-	default:
-		return ws.StatusInternalServerError
-	}
 }

@@ -3,20 +3,20 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
 )
 
 // discovery says where to connect. It launches nothing.
 func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
-	if _, err := s.sessionSpec(r); err != nil {
+	wanted, err := s.parseWish(r)
+	if err == nil {
+		_, err = s.networkSpec(r, wanted.request.Network, queryFields())
+	}
+	if err != nil {
 		return err
 	}
 	address := s.socketAddress(r)
@@ -64,38 +64,7 @@ func (s *Server) refuseDiscovery(w http.ResponseWriter, r *http.Request, refusal
 
 // socketAddress is the root WebSocket as the client of r can reach it, with r's query.
 func (s *Server) socketAddress(r *http.Request) *url.URL {
-	address := s.publicAddress(r)
-	address.Scheme, address.RawQuery = strings.Replace(address.Scheme, "http", "ws", 1), r.URL.RawQuery
+	address := asSocket(s.publicAddress(r))
+	address.RawQuery = r.URL.RawQuery
 	return address
-}
-
-// publicAddress is the server's HTTP root as the client of r can reach it.
-func (s *Server) publicAddress(r *http.Request) *url.URL {
-	scheme, host, prefix := "http", cmp.Or(r.Host, "localhost:9222"), ""
-	if r.TLS != nil {
-		scheme = "https"
-	}
-	if external := s.options.External; external != nil {
-		scheme, host, prefix = external.Scheme, external.Host, external.Path
-	} else if s.fromTrustedProxy(r) {
-		scheme, host, prefix = forwarded(r, "Proto", scheme), forwarded(r, "Host", host), forwarded(r, "Prefix", "")
-	}
-	address := &url.URL{Scheme: "http", Host: host, Path: strings.TrimRight(prefix, "/") + "/"}
-	if scheme == "https" || scheme == "wss" {
-		address.Scheme = "https"
-	}
-	return address
-}
-
-func (s *Server) fromTrustedProxy(r *http.Request) bool {
-	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	return err == nil && slices.ContainsFunc(s.options.TrustedProxies, func(proxies netip.Prefix) bool {
-		return proxies.Contains(peer.Addr().Unmap())
-	})
-}
-
-// forwarded reads what the outermost proxy saw.
-func forwarded(r *http.Request, name, otherwise string) string {
-	first, _, _ := strings.Cut(r.Header.Get("X-Forwarded-"+name), ",")
-	return cmp.Or(strings.TrimSpace(first), otherwise)
 }

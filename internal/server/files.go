@@ -15,29 +15,33 @@ import (
 	"github.com/tabhutch/tabhutch/internal/session"
 )
 
-// filesPath is where, beneath the server's root, a session's secret opens its files.
-func filesPath(secret string) string { return "s/" + secret + "/files" }
-
 // inFolder finds the session that a route names, by id or by secret, for a handler of its files.
 func (s *Server) inFolder(serve func(http.ResponseWriter, *http.Request, *files.Folder) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		gone := api.Errorf(api.NotFound, "no such session; its files go when it ends")
-		found := s.options.Sessions.Find(r.PathValue("id"))
-		if secret := r.PathValue("secret"); secret != "" {
-			found = s.options.Sessions.FindBySecret(secret)
+		found, err := s.filesOwner(r)
+		if err != nil {
+			return err
 		}
-		if found == nil {
-			return gone
-		}
-		browser, err := found.Browser(r.Context())
+		folder, err := found.Files(r.Context())
 		if err == nil {
-			err = serve(w, r, browser.Files)
+			err = serve(w, r, folder)
 		}
-		if err != nil && (errors.As(err, new(*session.Ending)) || found.Ending() != nil) {
-			return gone
+		if err != nil && found.Ending() != nil {
+			return found.Ending()
 		}
 		return err
 	}
+}
+
+func (s *Server) filesOwner(r *http.Request) (*session.Session, error) {
+	if r.PathValue("secret") != "" {
+		return s.bySecret(r)
+	}
+	if found := s.options.Sessions.Find(r.PathValue("id")); found != nil {
+		return found, nil
+	}
+	found, err := s.options.Named.Live(r.Context(), r.PathValue("id"))
+	return found.Session, err
 }
 
 func listFiles(w http.ResponseWriter, _ *http.Request, folder *files.Folder) error {
@@ -84,13 +88,13 @@ func putFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error
 
 // patientBody waits for a slow upload however long it takes, but not for one that has stopped.
 type patientBody struct {
-	body    io.Reader
+	io.ReadCloser
 	control *http.ResponseController
 }
 
 func (b patientBody) Read(p []byte) (int, error) {
 	_ = b.control.SetReadDeadline(time.Now().Add(2 * time.Minute)) // the read reports a dead socket
-	return b.body.Read(p)
+	return b.ReadCloser.Read(p)
 }
 
 func deleteFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error {

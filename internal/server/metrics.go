@@ -67,13 +67,17 @@ func (m *Metrics) Ended(cause session.Cause, lasted time.Duration, usage api.Usa
 	m.sessionSeconds.Observe(lasted.Seconds())
 }
 
-func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser]) {
+func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], sessions *session.Manager) {
 	gauge := func(name, help string, read func(pool.Status) float64) {
 		m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "tabhutch", Name: name, Help: help},
 			func() float64 { return read(browsers.Status()) }))
 	}
 	gauge("sessions_running", "Slots in use.", func(s pool.Status) float64 { return float64(s.Running) })
 	gauge("sessions_queued", "Clients waiting for a slot.", func(s pool.Status) float64 { return float64(s.Queued) })
+	gauge("sessions_paused", "Sessions frozen in memory.", func(pool.Status) float64 {
+		_, paused := sessions.Counts()
+		return float64(paused)
+	})
 	gauge("sessions_max", "The ceiling on sessions.", func(s pool.Status) float64 { return float64(s.Ceiling) })
 	gauge("browsers_warm", "Browsers ready for a client.", func(s pool.Status) float64 { return float64(s.Warm) })
 	gauge("browsers_primed", "Warm browsers that have their spare tabs.", func(pool.Status) float64 { return float64(browsers.Primed()) })

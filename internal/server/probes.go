@@ -81,9 +81,10 @@ func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
 
 func (s *Server) pressure(w http.ResponseWriter, _ *http.Request) error {
 	h := s.health()
+	parked, _ := s.options.Sessions.Counts()
 	hundredths := func(percent float64) float64 { return math.Round(percent*100) / 100 }
 	writeJSON(w, http.StatusOK, api.Pressure{
-		Running: h.pool.Running, Queued: h.pool.Queued, Warm: h.pool.Warm,
+		Running: h.pool.Running, Queued: h.pool.Queued, Warm: h.pool.Warm, Parked: parked,
 		MaxConcurrent: h.pool.Ceiling, MaxQueued: h.pool.MaxQueue,
 		IsAvailable: h.reason() == "", Reason: h.reason(),
 		CPU: hundredths(h.pool.Load.CPUPercent), Memory: hundredths(h.pool.Load.Memory.Percent()),

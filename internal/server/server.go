@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -19,6 +20,7 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
+	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
@@ -27,6 +29,7 @@ import (
 // Options are what a Server works with.
 type Options struct {
 	Sessions *session.Manager
+	Named    *named.Registry
 	Pool     *pool.Pool[*engine.Browser]
 	Engine   *engine.Engine
 	Network  *egress.Network
@@ -39,70 +42,58 @@ type Options struct {
 	// External is the address that clients use, or nil to take it from each request.
 	External       *url.URL
 	TrustedProxies []netip.Prefix
-	IdleTimeout    time.Duration
-	Version        string
-	Log            *slog.Logger
+	// SessionDomain gives each session a host name, if it is set.
+	SessionDomain string
+	// SessionPort is the second port, which a local server has for sessions' addresses.
+	SessionPort  uint16
+	ResumeWindow time.Duration
+	IdleTimeout  time.Duration
+	Version      string
+	Log          *slog.Logger
 }
 
 // Server answers every route.
 type Server struct {
-	options Options
-	routes  *http.ServeMux
+	options           Options
+	all, sessionsOnly *http.ServeMux
+	schemas           *schemas
 	// sockets counts connections that net/http no longer knows of.
 	sockets sync.WaitGroup
 }
 
-// handler answers a request, or returns why not.
-type handler func(http.ResponseWriter, *http.Request) error
-
-// methods are a route's handlers. GET serves HEAD too.
-type methods map[string]handler
-
-// route is one path. Its zero audience is the most closed one, so a route cannot be left open by omission.
-type route struct {
-	audience audience
-	methods  methods
-	// refuse writes the route's errors, if the usual way does not suit it.
-	refuse func(http.ResponseWriter, *http.Request, *api.Error)
-}
-
 // New makes a Server.
 func New(options Options) *Server {
-	s := &Server{options: options, routes: http.NewServeMux()}
-	options.Metrics.observe(options.Pool)
-	get := func(serve handler) methods { return methods{http.MethodGet: serve} }
-	discovery := route{audience: trusted, methods: get(s.discovery), refuse: s.refuseDiscovery}
-	routes := map[string]route{
-		"/{$}":              {audience: trusted, methods: get(s.connect)},
-		"/json/version":     discovery,
-		"/json/version/{$}": discovery,
-		"/metrics":          {audience: trusted, methods: get(options.Metrics.serve)},
-		"/live":             {audience: anyone, methods: get(s.live)},
-		"/ready":            {audience: anyone, methods: get(s.ready)},
-		"/pressure":         {audience: anyone, methods: get(s.pressure)},
-		"/":                 {audience: anyone},
-	}
-	for prefix, who := range map[string]audience{"/v1/browsers/{id}": credentialed, "/s/{secret}": secretHolder} {
-		routes[prefix+"/files"] = route{audience: who, methods: get(s.inFolder(listFiles))}
-		routes[prefix+"/files/{path...}"] = route{audience: who, methods: methods{
-			http.MethodGet: s.inFolder(getFile), http.MethodPut: s.inFolder(putFile), http.MethodDelete: s.inFolder(deleteFile),
-		}}
-	}
-	for pattern, target := range routes {
-		s.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, target) })
-	}
+	s := &Server{options: options, schemas: newSchemas()}
+	options.Metrics.observe(options.Pool, options.Sessions)
+	s.all = s.router(s.apiRoutes(), s.sessionRoutes())
+	s.sessionsOnly = s.router(map[string]route{"/": {audience: secretHolder, refuse: refuseInText}}, s.sessionRoutes())
 	return s
+}
+
+func (s *Server) router(tables ...map[string]route) *http.ServeMux {
+	router := http.NewServeMux()
+	for _, table := range tables {
+		for pattern, target := range table {
+			router.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.serve(w, r, target) })
+		}
+	}
+	return router
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	s.routes.ServeHTTP(w, r)
+	r, ownHost := s.byHostName(r)
+	if at, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ownHost || at != nil && at.Port == int(s.options.SessionPort) {
+		s.sessionsOnly.ServeHTTP(w, r)
+	} else {
+		s.all.ServeHTTP(w, r)
+	}
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 	var err error
-	switch serve := target.methods[strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)]; {
+	switch serve := target.methods[strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)].serve; {
 	case target.methods == nil:
 		err = api.Errorf(api.NotFound, "no such route; CDP clients connect to /, or discover it at /json/version")
 	case serve == nil:
@@ -119,7 +110,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 	}
 
 	var refusal *api.Error
-	if !errors.As(err, &refusal) {
+	if ending := new(session.Ending); errors.As(err, &ending) {
+		refusal = api.Errorf(api.Conflict, "the session has ended: %v", ending)
+	} else if !errors.As(err, &refusal) {
 		s.options.Log.Error("serve a request", "error", err)
 		refusal = api.Errorf(api.Internal, "the server's log has the cause")
 	}

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,51 +12,62 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/policy"
-	"github.com/tabhutch/tabhutch/internal/session"
 )
 
-// sessionSpec reads what a connection asks for. Unknown parameters are ignored,
-// as gateways add their own. One that asks for something which this server
-// cannot give is refused: the client must not get a lesser session unawares.
-func (s *Server) sessionSpec(r *http.Request) (spec session.Spec, err error) {
+// wish is what a connection to the root asks for.
+type wish struct {
+	// request has a name if the connection is to a named session.
+	request   api.CreateBrowser
+	timeLimit time.Duration
+	// resume is nil unless it is given.
+	resume *string
+}
+
+// parseWish ignores unknown parameters, as gateways add their own. One that asks
+// for something which this server cannot give is refused: the client must not get a lesser session unawares.
+func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return spec, api.Errorf(api.BadRequest, "the query is malformed; percent-encode its values")
+		return w, api.Errorf(api.BadRequest, "the query is malformed; percent-encode its values")
 	}
-	if err := checkSupported(query); err != nil {
-		return spec, err
+	if err := cmp.Or(checkSupported(query), checkSpelling(query)); err != nil {
+		return w, err
+	}
+	if query.Has("name") {
+		// A named session holds logins, so it needs the token in any posture.
+		if err := s.options.Access.admit(r, credentialed); err != nil {
+			return w, err
+		}
+		if err := s.schemas.decode(cdp.Marshal(map[string]string{"name": query.Get("name")}), &w.request); err != nil {
+			return w, err
+		}
+		if w.request.Name == "" || query.Has("timeout") || query.Has("resume") {
+			return w, api.Errorf(api.BadRequest, "name must not be empty, and goes with neither timeout nor resume")
+		}
+	}
+	if query.Has("resume") {
+		w.resume = new(query.Get("resume"))
 	}
 	if query.Has("timeout") {
 		millis, err := strconv.ParseUint(query.Get("timeout"), 10, 40)
 		if err != nil {
-			return spec, api.Errorf(api.BadRequest, "timeout must be a whole number of milliseconds, or 0 for none")
+			return w, api.Errorf(api.BadRequest, "timeout must be a whole number of milliseconds, or 0 for none")
 		}
-		spec.TimeLimit = time.Duration(millis) * time.Millisecond
+		w.timeLimit = time.Duration(millis) * time.Millisecond
 	}
-	if spec.Network, err = networkSpec(query, r.Header); err != nil {
-		return spec, err
-	}
-	spec.Network.Local = s.options.Access.local(r)
-	spec.Network.Refused = func(refusal *policy.Refusal) {
-		s.options.Metrics.blocked.WithLabelValues(refusal.Rule).Inc()
-		s.options.Log.Debug("refused a page's connection", "reason", refusal.Reason)
-	}
-	return spec, s.options.Network.Check(r.Context(), spec.Network)
+	w.request.Network, err = networkOf(query, r.Header)
+	return w, err
 }
 
 func checkSupported(query url.Values) error {
 	switch {
 	case query.Has("profileToken"):
 		return api.Errorf(api.UnknownProfileToken, "this server holds no profiles")
-	case query.Has("resume"):
-		return api.Errorf(api.UnknownResumeToken, "this server holds no session to resume")
-	}
-	for _, name := range []string{"name", "profile"} {
-		if query.Has(name) {
-			return api.Errorf(api.Unsupported, "this server does not support the parameter %s", name)
-		}
+	case query.Has("profile"):
+		return api.Errorf(api.Unsupported, "this server does not support the parameter profile")
 	}
 	for name, only := range map[string]string{"kind": "chromium-headless", "isolation": "process"} {
 		if query.Has(name) && query.Get(name) != only {
@@ -83,31 +95,57 @@ func checkSpelling(query url.Values) error {
 
 const proxyHeader = "Browserserve-Proxy"
 
-func networkSpec(query url.Values, header http.Header) (spec egress.Spec, err error) {
-	spec = egress.Open()
-	if err := checkSpelling(query); err != nil {
-		return spec, err
-	}
+func networkOf(query url.Values, header http.Header) (*api.Network, error) {
+	network := new(api.Network)
 	for _, mode := range query["network"] {
 		if mode != "none" && mode != "egress" {
-			return spec, api.Errorf(api.BadRequest, "network must be egress or none")
+			return nil, api.Errorf(api.BadRequest, "network must be egress or none")
 		}
-		spec.Scope.None = spec.Scope.None || mode == "none"
+		if network.Mode != "none" {
+			network.Mode = mode
+		}
 	}
-	for name, list := range map[string]*policy.Rules{"allowHosts": &spec.Scope.Allow, "blockHosts": &spec.Scope.Block} {
+	for name, list := range map[string]*[]string{"allowHosts": &network.AllowHosts, "blockHosts": &network.BlockHosts} {
 		if query.Has(name) {
-			if *list, err = policy.ParseRules(strings.Split(strings.Join(query[name], ","), ",")); err != nil {
-				return spec, api.Errorf(api.BadRequest, "%s %v", name, err)
-			}
+			*list = slices.DeleteFunc(strings.Split(strings.Join(query[name], ","), ","), func(entry string) bool { return entry == "" })
 		}
 	}
-	switch proxies := append(query["proxy"], header.Values(proxyHeader)...); {
-	case len(slices.Compact(proxies)) > 1:
-		return spec, api.Errorf(api.InvalidProxy, "proxy is given more than once")
-	case len(proxies) > 0:
-		if spec.Upstream, err = policy.ParseUpstream(proxies[0]); err != nil {
-			return spec, api.Errorf(api.InvalidProxy, "proxy %v", err)
+	switch proxies := slices.Compact(append(query["proxy"], header.Values(proxyHeader)...)); {
+	case len(proxies) > 1 || slices.Contains(proxies, ""):
+		return nil, api.Errorf(api.InvalidProxy, "proxy must be given once, and not be empty")
+	case len(proxies) == 1:
+		network.Proxy = proxies[0]
+	}
+	return network, nil
+}
+
+// networkFields are the names by which a request wrote its network policy, for its errors.
+type networkFields struct{ allow, block, proxy string }
+
+func queryFields() networkFields { return networkFields{"allowHosts", "blockHosts", "proxy"} }
+func bodyFields() networkFields {
+	return networkFields{"network.allow_hosts", "network.block_hosts", "network.proxy"}
+}
+
+func (s *Server) networkSpec(r *http.Request, network *api.Network, fields networkFields) (spec egress.Spec, err error) {
+	network, spec = cmp.Or(network, &api.Network{}), egress.Open()
+	spec.Scope.None, spec.Local = network.Mode == "none", s.options.Access.local(r)
+	if network.AllowHosts != nil {
+		if spec.Scope.Allow, err = policy.ParseRules(network.AllowHosts); err != nil {
+			return spec, api.Errorf(api.BadRequest, "%s %v", fields.allow, err)
 		}
 	}
-	return spec, nil
+	if spec.Scope.Block, err = policy.ParseRules(network.BlockHosts); err != nil {
+		return spec, api.Errorf(api.BadRequest, "%s %v", fields.block, err)
+	}
+	if network.Proxy != "" {
+		if spec.Upstream, err = policy.ParseUpstream(network.Proxy); err != nil {
+			return spec, api.Errorf(api.InvalidProxy, "%s %v", fields.proxy, err)
+		}
+	}
+	spec.Refused = func(refusal *policy.Refusal) {
+		s.options.Metrics.blocked.WithLabelValues(refusal.Rule).Inc()
+		s.options.Log.Debug("refused a page's connection", "reason", refusal.Reason)
+	}
+	return spec, s.options.Network.Check(r.Context(), spec)
 }

@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type Peer struct {
 	FilesURL func(secret string) string
 	// Disk is where the client's own file paths lead, or nil if they must not touch this machine.
 	Disk localpath.Disk
+	// Page is the target that the client is connected to, or empty for the whole browser.
+	Page string
 }
 
 // Client is one CDP client of a session. One goroutine may Send while another Receives.
@@ -31,20 +34,22 @@ type Client struct {
 	peer   Peer
 	parser cdp.Parser
 	idle   *time.Timer
+	grip   grip
 	// life ends with an *Ending as its cause.
 	life    context.Context
 	endLife context.CancelCauseFunc
-	helpers sync.WaitGroup
+	helper  sync.WaitGroup
 
 	// attached is closed once the rest are set, at the first command.
 	attached   chan struct{}
+	attaching  sync.Mutex
 	attachment *mux.Attachment
 	gate       *gate.Gate
 	// paths is nil without a Disk.
 	paths *localpath.Translator
 }
 
-// connect adds a client, which holds the session until it is closed.
+// connect adds a client, which holds the session until it ends.
 func (s *Session) connect(peer Peer) *Client {
 	c := &Client{Session: s, peer: peer, attached: make(chan struct{})}
 	c.life, c.endLife = context.WithCancelCause(s.life)
@@ -53,14 +58,64 @@ func (s *Session) connect(peer Peer) *Client {
 			c.End(&Ending{IdleTimeout, fmt.Sprintf("idle-timeout after %dms", limit.Milliseconds())})
 		})
 	}
-	release := s.Hold()
-	context.AfterFunc(c.life, func() {
-		if c.idle != nil {
-			c.idle.Stop()
-		}
-		release(c.Ending())
-	})
+	c.takeHold()
+	s.mu.Lock()
+	s.clients[c] = struct{}{}
+	s.mu.Unlock()
+	c.helper.Go(c.attend)
 	return c
+}
+
+// attend ends the client if its attachment ends, and cleans up after it either way.
+func (c *Client) attend() {
+	if c.awaitAttachment() {
+		select {
+		case <-c.life.Done():
+		case <-c.attachment.Ended():
+			c.endFor(c.attachment.Err())
+		}
+	}
+	<-c.life.Done()
+	if c.idle != nil {
+		c.idle.Stop()
+	}
+	// The hold goes first. Detaching writes to the browser, which may be hung until the session kills it.
+	c.dropHold()
+	if c.awaitAttachment() {
+		c.attachment.Close()
+		c.gate.Close()
+		if keeper := c.Session.current().keeper; keeper != nil {
+			keeper.ClientLeft()
+		}
+	}
+}
+
+func (c *Client) endFor(err error) {
+	switch {
+	case errors.Is(err, mux.ErrClosed): // the session finds out why
+	case errors.Is(err, mux.ErrBacklog):
+		c.End(&Ending{Unresponsive, err.Error()})
+	case errors.Is(err, mux.ErrTooLarge):
+		c.End(&Ending{TooLarge, err.Error()})
+	default:
+		c.End(&Ending{BrowserClosed, "target closed"})
+	}
+}
+
+// awaitAttachment says whether the client attached before it ended.
+func (c *Client) awaitAttachment() bool {
+	select {
+	case <-c.attached:
+	case <-c.life.Done():
+	}
+	return c.attachedNow()
+}
+
+// attachedNow waits out an attach that is under way.
+func (c *Client) attachedNow() bool {
+	c.attaching.Lock()
+	defer c.attaching.Unlock()
+	return c.attachment != nil
 }
 
 // Send takes one message from the client. A bad command is refused with an
@@ -75,94 +130,86 @@ func (c *Client) Send(raw []byte) {
 		c.End(&Ending{BadMessage, bad.Error()})
 		return
 	}
-	if c.attachment == nil && !c.attach() {
-		return
-	}
-	switch {
-	case bad != nil:
-		c.attachment.Answer(command, cdp.Failure(bad.Reason))
-	case command.Method == "Browser.close":
-		c.attachment.Answer(command, cdp.Result(struct{}{}))
-		c.Session.End(browserClosed())
-	case command.Method == "Tabhutch.getSession":
-		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(c.Session.Secret), Usage: c.Session.usage()}))
-	default:
-		if c.paths != nil {
-			err = c.paths.Command(&command)
+	err = c.stirring(func() error {
+		if c.attachment == nil {
+			if err := c.attach(); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = c.gate.Send(c.life, command)
+		if bad != nil {
+			return bad.Reason
 		}
-		if err != nil {
-			c.attachment.Answer(command, cdp.Failure(err))
-		}
+		return c.pass(command)
+	})
+	if err != nil && c.attachment == nil {
+		c.End(&Ending{WakeFailed, err.Error()})
+	} else if err != nil {
+		c.attachment.Answer(command, cdp.Failure(err))
 	}
 }
 
-func (c *Client) attach() bool {
-	browser, err := c.Session.Browser(c.life)
-	if err != nil {
-		return false
-	}
-	attachment, err := browser.Attach(c.life)
-	if err != nil {
+func (c *Client) pass(command cdp.Command) error {
+	switch command.Method {
+	case "Browser.close":
+		// The client alone ends. A session that lasts keeps its browser.
+		c.attachment.Answer(command, cdp.Result(struct{}{}))
 		c.End(browserClosed())
-		return false
+		return nil
+	case "Tabhutch.getSession":
+		status := c.Session.Status()
+		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(status.Secret), Usage: status.Usage}))
+		return nil
 	}
-	c.attachment = attachment
-	options := c.Session.manager.options
-	log := options.Log.With("session", c.Session.ID)
-	c.gate = gate.New(gate.Options{Browser: attachment, Network: browser.Network, Files: browser.Files, Schemes: options.Schemes, Log: log})
+	if c.paths != nil {
+		if err := c.paths.Command(&command); err != nil {
+			return err
+		}
+	}
+	return c.gate.Send(c.life, command)
+}
+
+func (c *Client) attach() error {
+	c.attaching.Lock()
+	defer c.attaching.Unlock()
+	browser, err := c.Session.need(c.life)
+	if err = cmp.Or(err, context.Cause(c.life)); err != nil {
+		return err
+	}
+	var attachment *mux.Attachment
+	if c.peer.Page != "" {
+		attachment, err = browser.AttachToPage(c.life, c.peer.Page)
+	} else {
+		attachment, err = browser.Attach(c.life)
+	}
+	if err != nil {
+		return err
+	}
+	if browser.keeper != nil {
+		browser.keeper.ClientCame(c.life, attachment)
+	}
+	c.attachment, c.gate = attachment, browser.common.New(attachment)
 	if c.peer.Disk != nil {
-		c.paths = localpath.New(browser.Files, c.peer.Disk, log)
+		c.paths = localpath.New(browser.Files, c.peer.Disk, browser.common.Log)
 	}
 	close(c.attached)
-	c.helpers.Go(func() {
-		select {
-		case <-c.life.Done():
-		case <-attachment.Ended():
-			switch err := attachment.Err(); {
-			case errors.Is(err, mux.ErrClosed):
-				<-c.life.Done() // the session finds out why
-			case errors.Is(err, mux.ErrBacklog):
-				c.End(&Ending{Unresponsive, err.Error()})
-			case errors.Is(err, mux.ErrTooLarge):
-				c.End(&Ending{TooLarge, err.Error()})
-			default:
-				c.End(browserClosed())
-			}
-		}
-		attachment.Close()
-	})
-	return true
+	return nil
 }
 
 // Receive gives deliver the messages to the client, a batch at a time, until
 // the client has ended and has had them all, or deliver fails.
 func (c *Client) Receive(deliver func(messages [][]byte) error) error {
-	select {
-	case <-c.attached:
-	case <-c.life.Done():
-	}
-	select {
-	case <-c.attached:
+	if c.awaitAttachment() {
 		for batch, err := c.attachment.Receive(); err == nil; batch, err = c.attachment.Receive() {
-			if err := deliver(c.review(batch)); err != nil {
+			if batch = cdp.Revise(batch, c.gate.Review); c.paths != nil {
+				batch = cdp.Revise(batch, c.paths.Review)
+			}
+			if err := deliver(batch); err != nil {
 				return err
 			}
 		}
-	default:
 	}
 	<-c.life.Done()
 	return nil
-}
-
-func (c *Client) review(batch [][]byte) [][]byte {
-	batch = cdp.Revise(batch, c.gate.Review)
-	if c.paths != nil {
-		batch = cdp.Revise(batch, c.paths.Review)
-	}
-	return batch
 }
 
 // End disconnects the client, unless it has ended already.
@@ -177,5 +224,5 @@ func (c *Client) Ending() *Ending { return endingOf(c.life) }
 // Close ends the client and waits for its work. Send must not be running.
 func (c *Client) Close() {
 	c.End(&Ending{ClientLeft, "client left"})
-	c.helpers.Wait()
+	c.helper.Wait()
 }

@@ -20,44 +20,61 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// driver does with step's effects what Session.run does, and keeps the score.
+// driver plays the runner and the world around it, and checks each effect against what it knows.
 type driver struct {
 	now state
-	// launches and watches are the generations that have yet to report.
-	launches, watches        []int
-	holds, adopted, finishes int
+	// These are the generations that have yet to report.
+	launches, watches, wakes []int
+
+	holds                                  int
+	adopted, frozen, slot, counting, ended bool
 }
 
 func (d *driver) apply(t *rapid.T, e event[int]) {
-	over, idle := d.finishes > 0, d.adopted == 0 && len(d.launches) == 0
-	var want []effect
-	switch {
-	case e.kind == launched && over:
-		want = []effect{discard}
-	case e.kind == launched:
-		want = []effect{adopt}
-	case over:
-	case e.kind == needed && idle:
-		want = []effect{launch}
-	case e.kind == stopped, e.kind == lost, e.kind == released && d.holds == 0:
-		want = []effect{finish}
-	}
+	before := d.now
 	next, effects := step(d.now, e)
-	if !slices.Equal(effects, want) {
-		t.Fatalf("step(%+v, %+v) has effects %v, want %v", d.now, e, effects, want)
-	}
 	d.now = next
-	for _, todo := range effects {
-		switch todo {
-		case launch:
-			d.launches = append(d.launches, next.generation)
-		case adopt:
-			d.adopted++
-			d.watches = append(d.watches, e.generation)
-		case finish:
-			d.finishes++
+	insist := func(holds bool, what string) {
+		if !holds {
+			t.Fatalf("step(%+v, %+v) gave %v, but %s: %+v", before, e, effects, what, d)
 		}
 	}
+	if e.kind == launched || e.kind == admitted {
+		uses := slices.DeleteFunc(slices.Clone(effects), func(todo effect) bool { return todo != adopt && todo != thaw && todo != discard })
+		insist(len(uses) == 1, "a browser or a slot must be used or discarded, once")
+	}
+	for _, todo := range effects {
+		insist(!d.ended || todo == discard, "the session has ended")
+		switch todo {
+		case launch:
+			insist(e.kind == needed && !d.adopted && len(d.launches) == 0, "no launch is wanted")
+			d.launches = append(d.launches, next.generation)
+		case adopt:
+			insist(!d.adopted, "it has a browser")
+			d.adopted, d.watches = true, append(d.watches, e.generation)
+		case freeze:
+			insist(d.adopted && !d.frozen && d.holds == 0 && before.pauses, "it must not be frozen")
+			d.frozen, d.slot = true, false
+		case admit:
+			insist(e.kind == needed && d.frozen && len(d.wakes) == 0, "no wake is wanted")
+			d.wakes = append(d.wakes, next.generation)
+		case thaw:
+			insist(d.frozen && !d.slot, "it is not paused")
+			d.frozen, d.slot = false, true
+		case startCountdown, stopCountdown:
+			d.counting = todo == startCountdown
+		case finish:
+			insist(d.holds == 0 || e.kind == stopped || e.kind == lost, "it is held")
+			insist(e.kind != countedDown || !before.pauses, "it should pause")
+			insist(e.kind != released || !e.lingers || before.draining, "it should linger")
+			d.ended = true
+		}
+	}
+	insist(d.ended == (next.phase == ended), "its end is misreported")
+	insist(d.ended || e.kind != stopped && e.kind != lost, "it must end")
+	insist(d.ended || d.holds > 0 || !next.draining, "nothing holds it against the drain")
+	insist(d.ended || d.holds > 0 || next.phase != awake || d.counting, "it would stay awake for ever")
+	insist(d.ended || e.kind != needed || next.phase == awake || len(d.launches)+len(d.wakes) == 1, "whoever needs it would wait for ever")
 }
 
 func (d *driver) report(t *rapid.T, from *[]int, kind eventKind) {
@@ -75,35 +92,52 @@ func (d *driver) stale(t *rapid.T, kind eventKind, want ...effect) {
 	}
 }
 
-func TestLifecycleAccountsForEveryBrowserAndFinishesOnce(t *testing.T) {
+func TestLifecycleAccountsForEveryBrowserAndSlotAndFinishesOnce(t *testing.T) {
+	thawed := 0
 	rapid.Check(t, func(t *rapid.T) {
-		d := new(driver)
+		d := &driver{now: state{pauses: rapid.Bool().Draw(t, "pauses")}, slot: true}
+		// Endings are rare, or few runs would get as far as a wake.
+		rarely := func(do func(*rapid.T)) func(*rapid.T) {
+			return func(t *rapid.T) {
+				if rapid.IntRange(0, 30).Draw(t, "chance") == 17 {
+					do(t)
+				}
+			}
+		}
 		t.Repeat(map[string]func(*rapid.T){
 			"hold": func(t *rapid.T) { d.holds++; d.apply(t, event[int]{kind: held}) },
-			"release": func(t *rapid.T) {
-				if d.holds > 0 {
+			"release all": func(t *rapid.T) {
+				for d.holds > 0 {
 					d.holds--
-					d.apply(t, event[int]{kind: released})
+					d.apply(t, event[int]{kind: released, lingers: d.now.pauses || rapid.Bool().Draw(t, "lingers")})
 				}
 			},
-			"need":           func(t *rapid.T) { d.apply(t, event[int]{kind: needed}) },
-			"stop":           func(t *rapid.T) { d.apply(t, event[int]{kind: stopped}) },
-			"launched":       func(t *rapid.T) { d.report(t, &d.launches, launched) },
-			"launch fails":   func(t *rapid.T) { d.report(t, &d.launches, lost) },
-			"browser exits":  func(t *rapid.T) { d.report(t, &d.watches, lost) },
-			"stale launched": func(t *rapid.T) { d.stale(t, launched, discard) },
-			"stale lost":     func(t *rapid.T) { d.stale(t, lost) },
-			"": func(t *rapid.T) {
-				if (d.now.phase == ended) != (d.finishes == 1) {
-					t.Fatalf("%+v after %d finishes", d.now, d.finishes)
+			"count down": func(t *rapid.T) {
+				if d.counting {
+					d.counting = false
+					d.apply(t, event[int]{kind: countedDown})
 				}
 			},
+			"need":     func(t *rapid.T) { d.apply(t, event[int]{kind: needed}) },
+			"launched": func(t *rapid.T) { d.report(t, &d.launches, launched) },
+			"admitted": func(t *rapid.T) { thawed += len(d.wakes); d.report(t, &d.wakes, admitted) },
+			"refused":  func(t *rapid.T) { d.report(t, &d.wakes, refused) },
+			"stale": func(t *rapid.T) {
+				d.stale(t, launched, discard)
+				d.stale(t, admitted, discard)
+				d.stale(t, refused)
+			},
+			"stop":          rarely(func(t *rapid.T) { d.apply(t, event[int]{kind: stopped}) }),
+			"drain":         rarely(func(t *rapid.T) { d.apply(t, event[int]{kind: drained}) }),
+			"launch fails":  rarely(func(t *rapid.T) { d.report(t, &d.launches, lost) }),
+			"browser exits": rarely(func(t *rapid.T) { d.report(t, &d.watches, lost) }),
 		})
 		d.apply(t, event[int]{kind: stopped})
 		d.report(t, &d.launches, launched)
+		d.report(t, &d.wakes, admitted)
 		d.report(t, &d.watches, lost)
-		if d.now.phase != ended || d.finishes != 1 || d.adopted > 1 || len(d.launches)+len(d.watches) > 0 {
-			t.Fatalf("in the end: %+v", d)
-		}
 	})
+	if thawed == 0 {
+		t.Error("no run got as far as a wake")
+	}
 }

@@ -4,7 +4,9 @@ package session
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -15,6 +17,9 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 )
+
+// IDPrefix starts every id, and no name.
+const IDPrefix = "ses_"
 
 // Options are what a Manager works with.
 type Options struct {
@@ -40,84 +45,110 @@ type Manager struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session
-	// bySecret is keyed by digest, so that the time a lookup takes tells nothing of a secret.
-	bySecret map[[sha256.Size]byte]*Session
+	// These are keyed by digest, so that the time a lookup takes tells nothing of a secret.
+	bySecret, byResumeToken map[digest]*Session
 	// refusal is why no session can be opened any more.
 	refusal *api.Error
 }
 
+type digest [sha256.Size]byte
+
+func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
+
 // NewManager makes a Manager.
 func NewManager(options Options) *Manager {
-	return &Manager{options: options, sessions: map[string]*Session{}, bySecret: map[[sha256.Size]byte]*Session{}, spent: make(chan struct{})}
+	return &Manager{
+		options: options, spent: make(chan struct{}),
+		sessions: map[string]*Session{}, bySecret: map[digest]*Session{}, byResumeToken: map[digest]*Session{},
+	}
 }
 
-// Connect opens a session for one client, waiting in the queue if need be. A
-// refusal is an *api.Error. The session ends when the client does.
+// Connect opens a session for one client. A refusal is an *api.Error.
 func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, error) {
+	s, err := m.Open(ctx, spec, func(*Session) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	return s.connect(peer), nil
+}
+
+// Open makes a session, waiting in the queue if need be. A refusal is an
+// *api.Error. prepare runs before anything can happen to the session, and may call it off.
+func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) error) (*Session, error) {
 	slot, err := m.options.Pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s, err := m.open(spec, slot)
+	s := &Session{
+		ID: IDPrefix + newSecret()[:20], secret: newSecret(), state: api.Starting, spec: spec, manager: m,
+		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
+	}
+	s.life, s.endLife = context.WithCancelCause(context.Background())
+	if spec.ResumeWindow > 0 {
+		s.ResumeToken = fmt.Sprintf("%x", digestOf(rand.Text()+rand.Text()))
+	}
+	if err = m.prove(ctx); err == nil {
+		err = m.enrol(s)
+	}
 	if err != nil {
 		slot.Release()
 		return nil, err
 	}
-	client := s.connect(peer)
-	// A browser is normally left until the first command. While launches are not
-	// known to work, wait for one here, where a failure can still be an HTTP error.
-	if !m.options.Engine.Status().Working {
-		if err := m.options.Pool.Prove(ctx); err != nil {
-			client.Close()
-			return nil, api.Errorf(api.LaunchFailed, "%v; `tabhutch doctor` on the server has the remedy", err)
-		}
+	opened := time.Now()
+	if err := prepare(s); err != nil {
+		s.endLife(shutDown())
+		m.forget(s, slot, opened)
+		return nil, err
 	}
-	return client, nil
-}
-
-func (m *Manager) open(spec Spec, slot *pool.Slot) (*Session, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.refusal != nil {
-		return nil, m.refusal
-	}
-	s := newSession(m, spec, slot)
-	m.sessions[s.ID], m.bySecret[sha256.Sum256([]byte(s.Secret))] = s, s
-	m.live.Go(func() {
-		opened := time.Now()
-		s.run()
-		m.forget(s, time.Since(opened))
-	})
+	go func() { m.forget(s, s.run(slot), opened) }()
 	return s, nil
 }
 
-// Find returns the live session with that id, or nil.
-func (m *Manager) Find(id string) *Session {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.sessions[id]
-}
-
-// FindBySecret returns the live session with that secret, or nil.
-func (m *Manager) FindBySecret(secret string) *Session {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.bySecret[sha256.Sum256([]byte(secret))]
-}
-
-func (m *Manager) forget(s *Session, lasted time.Duration) {
-	m.mu.Lock()
-	delete(m.sessions, s.ID)
-	delete(m.bySecret, sha256.Sum256([]byte(s.Secret)))
-	m.mu.Unlock()
-	if ending := s.Ending(); s.browser != nil || ending.Cause != ClientLeft {
-		usage := s.usage()
-		m.options.Log.Info("session ended", "session", s.ID, "cause", ending.Cause, "detail", ending.Text, "ms", lasted.Milliseconds(),
-			"bytesOut", usage.BytesOut, "bytesIn", usage.BytesIn)
-		m.options.Ended(ending.Cause, lasted, usage)
+// prove waits for a browser while launches are not known to work, so that a
+// failure is an HTTP error. Otherwise one is left until it is needed.
+func (m *Manager) prove(ctx context.Context) error {
+	if m.options.Engine.Status().Working {
+		return nil
 	}
-	s.slot.Release()
-	if m.options.SingleUse && s.browser != nil {
+	if err := m.options.Pool.Prove(ctx); err != nil {
+		return api.Errorf(api.LaunchFailed, "%v; `tabhutch doctor` on the server has the remedy", err)
+	}
+	return nil
+}
+
+func (m *Manager) enrol(s *Session) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.refusal != nil {
+		return m.refusal
+	}
+	m.live.Add(1)
+	m.sessions[s.ID], m.bySecret[digestOf(s.secret)] = s, s
+	if s.ResumeToken != "" {
+		m.byResumeToken[digestOf(s.ResumeToken)] = s
+	}
+	return nil
+}
+
+func (m *Manager) forget(s *Session, slot *pool.Slot, opened time.Time) {
+	defer m.live.Done()
+	defer close(s.gone)
+	m.mu.Lock()
+	status := s.Status()
+	delete(m.sessions, s.ID)
+	delete(m.bySecret, digestOf(status.Secret))
+	delete(m.byResumeToken, digestOf(s.ResumeToken))
+	m.mu.Unlock()
+	used := s.current() != nil
+	if ending, lasted := s.Ending(), time.Since(opened); used || ending.Cause == LaunchFailed {
+		m.options.Log.Info("session ended", "session", s.ID, "cause", ending.Cause, "detail", ending.Text, "ms", lasted.Milliseconds(),
+			"bytesOut", status.Usage.BytesOut, "bytesIn", status.Usage.BytesIn)
+		m.options.Ended(ending.Cause, lasted, status.Usage)
+	}
+	if slot != nil {
+		slot.Release()
+	}
+	if m.options.SingleUse && used {
 		close(m.spent)
 	}
 }
@@ -152,16 +183,22 @@ func (m *Manager) Refusal() api.Code {
 // Spent is closed when a single-use server has finished its session.
 func (m *Manager) Spent() <-chan struct{} { return m.spent }
 
-// Drain refuses new and queued clients, and lets sessions run until ctx ends.
-// It then ends the rest, and returns when nothing of any is left.
+func (m *Manager) all() []*Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Collect(maps.Values(m.sessions))
+}
+
+// Drain refuses new and queued clients, and lets sessions that are in use run
+// until ctx ends. It then ends the rest, and returns when nothing of any is left.
 func (m *Manager) Drain(ctx context.Context) {
 	m.refuse(api.Errorf(api.Draining, "this server is shutting down; connect to another, or retry"))
+	for _, s := range m.all() {
+		s.send(event[detail]{kind: drained, with: detail{ending: shutDown()}})
+	}
 	defer context.AfterFunc(ctx, func() {
-		m.mu.Lock()
-		remaining := slices.Collect(maps.Values(m.sessions))
-		m.mu.Unlock()
-		for _, s := range remaining {
-			s.End(&Ending{Shutdown, "server shut down"})
+		for _, s := range m.all() {
+			s.End(shutDown())
 		}
 	})()
 	m.live.Wait()

@@ -1,157 +1,100 @@
 //go:build unix
 
 // Package session is the one model behind every way of using a browser: a spec
-// and a lifecycle. Holds keep a session alive, and clients reach its browser
+// and a lifecycle. Holds keep a session awake, and clients reach its browser
 // through attachments.
 package session
 
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
-	"github.com/tabhutch/tabhutch/internal/engine"
-	"github.com/tabhutch/tabhutch/internal/jail"
-	"github.com/tabhutch/tabhutch/internal/pool"
+	"github.com/tabhutch/tabhutch/internal/files"
 )
 
-// Spec is what a client asks of a session.
+// Spec is what is asked of a session. Its zero value ends with its first client.
 type Spec struct {
+	Network egress.Spec
 	// TimeLimit ends the session however busy it is. Zero is none.
 	TimeLimit time.Duration
-	Network   egress.Spec
+	// ResumeWindow is how long it waits for a client whose connection broke.
+	ResumeWindow time.Duration
+
+	// Lasting sessions outlive their clients, and are paused SleepAfter the last one.
+	Lasting    bool
+	SleepAfter time.Duration
+	// IdleSleep lets it be paused under a client that has been silent so long. Zero is never.
+	IdleSleep time.Duration
+	// Changed is told of each new state, in order, if it is set. It must not wait for the session.
+	Changed func(*Session, api.State)
 }
 
-// spareLife is how long a client has to claim a spare tab before its memory is given back.
-const spareLife = 3 * time.Second
+// outlivesClients says that what a client leaves behind may be wanted by another.
+func (s Spec) outlivesClients() bool { return s.Lasting || s.ResumeWindow > 0 }
 
 // Session is a slot and, once somebody needs it, a browser.
 type Session struct {
 	// ID is unique, and no secret.
 	ID string
-	// Secret is a credential for this session alone.
-	Secret string
+	// ResumeToken is empty unless the spec has a ResumeWindow.
+	ResumeToken string
 
 	spec    Spec
 	manager *Manager
-	slot    *pool.Slot
-	events  chan event[*engine.Browser]
+	events  chan event[detail]
 	// life ends with an *Ending as its cause.
 	life    context.Context
 	endLife context.CancelCauseFunc
-	// awake is closed once browser is set.
-	awake   chan struct{}
-	browser *engine.Browser
+	// gone is closed when nothing of the session is left.
+	gone chan struct{}
+
+	mu      sync.Mutex
+	secret  string
+	state   api.State
+	running *running
+	clients map[*Client]struct{}
+	// parked says that it is waiting for a resume.
+	parked bool
 }
 
-func newSession(m *Manager, spec Spec, slot *pool.Slot) *Session {
-	s := &Session{
-		ID: strings.ToLower(rand.Text()[:20]), Secret: rand.Text(), spec: spec, manager: m, slot: slot,
-		events: make(chan event[*engine.Browser]), awake: make(chan struct{}),
-	}
-	s.life, s.endLife = context.WithCancelCause(context.Background())
-	return s
-}
+// newSecret is fit for a host name too.
+func newSecret() string { return strings.ToLower(rand.Text()) }
 
-// run carries out the lifecycle, until the session has ended and no launch is outstanding.
-func (s *Session) run() {
-	if s.spec.TimeLimit > 0 {
-		limit := time.AfterFunc(s.spec.TimeLimit, func() {
-			s.End(&Ending{TimeLimit, fmt.Sprintf("timeout after %dms", s.spec.TimeLimit.Milliseconds())})
-		})
-		defer limit.Stop()
-	}
-
-	var now state
-	// Each launch reports once, and so does the watch on each adopted browser.
-	for outstanding := 0; now.phase != ended || outstanding > 0; {
-		e := <-s.events
-		if e.kind == launched || e.kind == lost {
-			outstanding--
-		}
-		var effects []effect
-		now, effects = step(now, e)
-		for _, todo := range effects {
-			switch todo {
-			case launch:
-				outstanding++
-				go s.launch(now.generation)
-			case adopt:
-				outstanding++
-				s.browser = e.browser
-				s.browser.Network.Open(s.spec.Network)
-				s.manager.adopted(s)
-				close(s.awake)
-				go s.watch(e.generation, e.browser)
-			case discard:
-				s.manager.options.Pool.Discard(e.browser)
-			case finish:
-				s.slot.Closing()
-				s.endLife(e.ending)
-			}
-		}
-	}
-	if s.browser != nil {
-		s.manager.options.Pool.Discard(s.browser)
-	}
-}
-
-func (s *Session) launch(generation int) {
-	browser, err := s.manager.options.Pool.Take(s.life)
-	if err != nil {
-		s.events <- event[*engine.Browser]{kind: lost, generation: generation, ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}}
-		return
-	}
-	s.events <- event[*engine.Browser]{kind: launched, generation: generation, browser: browser}
-}
-
-func (s *Session) watch(generation int, browser *engine.Browser) {
-	spares := time.AfterFunc(spareLife, browser.DropSpares)
-	defer spares.Stop()
-	ending := browserClosed()
+func (s *Session) send(e event[detail]) {
 	select {
-	case <-s.life.Done():
-	case <-browser.Done():
-		var limit *jail.LimitError
-		if err := browser.Err(); errors.As(err, &limit) {
-			ending = &Ending{OverLimit, limit.Error()}
-		} else {
-			s.manager.options.Log.Warn("a browser ended by itself", "session", s.ID, "cause", err)
-		}
-	}
-	s.events <- event[*engine.Browser]{kind: lost, generation: generation, ending: ending}
-}
-
-func browserClosed() *Ending { return &Ending{BrowserClosed, "browser closed"} }
-
-func (s *Session) send(kind eventKind, ending *Ending) {
-	select {
-	case s.events <- event[*engine.Browser]{kind: kind, ending: ending}:
+	case s.events <- e:
 	case <-s.life.Done():
 	}
 }
 
-// Hold keeps the session alive until release is called, with the reason for
-// letting go. Calling release twice is harmless.
-func (s *Session) Hold() (release func(*Ending)) {
-	s.send(held, nil)
+// hold keeps the session from pausing or ending until release is called, with
+// the reason and how long the session may then linger. Calling release twice is harmless.
+func (s *Session) hold() (release func(why *Ending, linger time.Duration)) {
+	s.send(event[detail]{kind: held})
 	var once sync.Once
-	return func(why *Ending) { once.Do(func() { s.send(released, why) }) }
+	return func(why *Ending, linger time.Duration) {
+		once.Do(func() {
+			s.send(event[detail]{kind: released, lingers: s.spec.Lasting || linger > 0, with: detail{ending: why, linger: linger}})
+		})
+	}
 }
 
-// Browser returns the session's browser, getting one first if needed. Callers
-// that arrive meanwhile share that launch. The error is an *Ending if the session is over.
-func (s *Session) Browser(ctx context.Context) (*engine.Browser, error) {
-	s.send(needed, nil)
+// need returns the session's browser, launching or waking it first if needed.
+// Callers that arrive meanwhile share that. The error is an *Ending if the
+// session is over, and an *api.Error if there is no room to wake it.
+func (s *Session) need(ctx context.Context) (*running, error) {
+	answer := make(chan error, 1)
+	s.send(event[detail]{kind: needed, with: detail{answer: answer}})
 	select {
-	case <-s.awake:
-		return s.browser, nil
+	case err := <-answer:
+		return s.current(), err
 	case <-s.life.Done():
 		return nil, s.Ending()
 	case <-ctx.Done():
@@ -159,21 +102,73 @@ func (s *Session) Browser(ctx context.Context) (*engine.Browser, error) {
 	}
 }
 
-func (s *Session) usage() (usage api.Usage) {
-	if s.browser != nil {
-		usage.BytesOut, usage.BytesIn = s.browser.Network.Bytes()
+func (s *Session) current() *running {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running
+}
+
+// use runs work with the session awake. The session must be lasting, or have a client.
+func (s *Session) use(ctx context.Context, work func(*running) error) error {
+	defer s.hold()(&Ending{ClientLeft, "client left"}, s.spec.SleepAfter)
+	browser, err := s.need(ctx)
+	if err != nil {
+		return err
 	}
-	return usage
+	return work(browser)
+}
+
+// Wake returns once the session is awake. With no client, it pauses again as usual.
+func (s *Session) Wake(ctx context.Context) error {
+	return s.use(ctx, func(*running) error { return nil })
+}
+
+// Files returns the session's folder. A paused session stays so.
+func (s *Session) Files(ctx context.Context) (_ *files.Folder, err error) {
+	browser := s.current()
+	if browser == nil {
+		if browser, err = s.need(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return browser.Files, nil
+}
+
+// Status is a session at one moment.
+type Status struct {
+	State api.State
+	// Secret is a credential for this session alone.
+	Secret    string
+	Clients   int
+	StuckTabs []string
+	Usage     api.Usage
+}
+
+// Status looks at the session, and never wakes it.
+func (s *Session) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := Status{State: s.state, Secret: s.secret, Clients: len(s.clients)}
+	if s.running != nil {
+		status.Usage.BytesOut, status.Usage.BytesIn = s.running.Network.Bytes()
+		if s.running.keeper != nil {
+			status.StuckTabs = s.running.keeper.Stuck()
+		}
+	}
+	return status
+}
+
+func (s *Session) connected() []*Client {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.clients))
 }
 
 // End ends the session whatever holds it.
-func (s *Session) End(why *Ending) { s.send(stopped, why) }
+func (s *Session) End(why *Ending) { s.send(event[detail]{kind: stopped, with: detail{ending: why}}) }
 
 // Ending says why the session ended. It is nil until then.
 func (s *Session) Ending() *Ending { return endingOf(s.life) }
 
-func endingOf(life context.Context) *Ending {
-	var ending *Ending
-	errors.As(context.Cause(life), &ending)
-	return ending
-}
+// Gone is closed when the session has ended and nothing of it is left.
+func (s *Session) Gone() <-chan struct{} { return s.gone }

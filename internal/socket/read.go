@@ -13,8 +13,8 @@ import (
 const keptBuffer = 64 << 10
 
 // Read returns the next text or binary message, which is valid until the next
-// call, and answers pings meanwhile. The error is io.EOF after the client's close
-// frame, and a *Fault if the client is to blame.
+// call, and answers pings meanwhile. The error is io.EOF if the client closed
+// normally, with code 1000 or none, and a *Fault if the client is to blame.
 func (c *Conn) Read() ([]byte, error) {
 	if c.message = c.message[:0]; cap(c.message) > keptBuffer {
 		c.message = nil
@@ -27,6 +27,8 @@ func (c *Conn) Read() ([]byte, error) {
 		}
 		if breach := ws.ProtocolError(""); errors.As(err, &breach) || errors.Is(err, ws.ErrHeaderLengthMSB) {
 			return nil, &Fault{ws.StatusProtocolError, "bad WebSocket frame: " + err.Error()}
+		} else if errors.Is(err, io.EOF) {
+			return nil, io.ErrUnexpectedEOF
 		} else if err != nil {
 			return nil, err
 		}
@@ -72,6 +74,9 @@ func (c *Conn) control(header ws.Header) error {
 	case err != nil:
 		return err
 	case header.OpCode == ws.OpClose:
+		if code, _ := ws.ParseCloseFrameData(payload); code != 0 && code != ws.StatusNormalClosure {
+			return io.ErrUnexpectedEOF
+		}
 		return io.EOF
 	case header.OpCode == ws.OpPing:
 		return c.write(ws.OpPong, payload)

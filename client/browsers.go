@@ -1,0 +1,107 @@
+package client
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/api"
+)
+
+func browserPath(idOrName string) string { return "v1/browsers/" + segment(idOrName) }
+
+// CreateBrowser makes a session. If the name is taken, it wakes and returns that one.
+func (c *Client) CreateBrowser(ctx context.Context, request api.CreateBrowser) (api.Browser, error) {
+	body, err := jsonBody(request)
+	if err != nil {
+		return api.Browser{}, err
+	}
+	return call[api.Browser](ctx, c, http.MethodPost, "v1/browsers", body)
+}
+
+// GetBrowser looks at a session, without waking it.
+func (c *Client) GetBrowser(ctx context.Context, idOrName string) (api.Browser, error) {
+	return call[api.Browser](ctx, c, http.MethodGet, browserPath(idOrName), nil)
+}
+
+// WakeBrowser returns once the session is awake.
+func (c *Client) WakeBrowser(ctx context.Context, idOrName string) (api.Browser, error) {
+	return call[api.Browser](ctx, c, http.MethodPost, browserPath(idOrName)+"/wake", nil)
+}
+
+// RotateURL gives the session new addresses, and disconnects its clients.
+func (c *Client) RotateURL(ctx context.Context, idOrName string) (api.Browser, error) {
+	return call[api.Browser](ctx, c, http.MethodPost, browserPath(idOrName)+"/rotate-url", nil)
+}
+
+// DeleteBrowser ends the session, and returns once it is wiped.
+func (c *Client) DeleteBrowser(ctx context.Context, idOrName string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, browserPath(idOrName), nil)
+	return err
+}
+
+// Filter selects sessions. Its zero value is all that have not ended.
+type Filter struct {
+	// Labels must all match.
+	Labels       map[string]string
+	IncludeEnded bool
+}
+
+// Browsers lists sessions, oldest first, fetching pages as they are needed. It stops after an error.
+func (c *Client) Browsers(ctx context.Context, filter Filter) iter.Seq2[api.Browser, error] {
+	return func(yield func(api.Browser, error) bool) {
+		query := url.Values{"include_ended": {strconv.FormatBool(filter.IncludeEnded)}}
+		for key, value := range filter.Labels {
+			query.Add("label", key+"="+value)
+		}
+		for {
+			page, err := call[api.Browsers](ctx, c, http.MethodGet, "v1/browsers?"+query.Encode(), nil)
+			if err != nil {
+				yield(api.Browser{}, err)
+			}
+			for _, browser := range page.Browsers {
+				if !yield(browser, nil) {
+					return
+				}
+			}
+			if query.Set("cursor", page.Next); page.Next == "" {
+				return
+			}
+		}
+	}
+}
+
+// Events is a stream of changes of state.
+type Events struct {
+	body  io.Closer
+	lines *bufio.Scanner
+}
+
+// Events returns once the server is sending, so no later change is missed. Close it, or end ctx, to stop.
+func (c *Client) Events(ctx context.Context) (*Events, error) {
+	body, err := c.open(ctx, http.MethodGet, "v1/events", nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Events{body, bufio.NewScanner(body)}, nil
+}
+
+// Next waits for a change. It returns io.EOF if the server has stopped, or the reader fell too far behind.
+func (e *Events) Next() (change api.Event, err error) {
+	for e.lines.Scan() {
+		if data, is := strings.CutPrefix(e.lines.Text(), "data: "); is {
+			return change, json.Unmarshal([]byte(data), &change)
+		}
+	}
+	return change, cmp.Or(e.lines.Err(), io.EOF)
+}
+
+// Close ends the stream.
+func (e *Events) Close() error { return e.body.Close() }

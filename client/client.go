@@ -1,0 +1,113 @@
+// Package client is tabhutch's Go SDK.
+//
+//	hutch, err := client.New("http://localhost:9222", token)
+//	session, err := hutch.CreateBrowser(ctx, api.CreateBrowser{Name: "agent-42"})
+//	// Give session.WSURL to any CDP client.
+//
+// A refusal from the server is an *api.Error.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/tabhutch/tabhutch/api"
+)
+
+// Client calls one server. It is safe for concurrent use.
+type Client struct {
+	// HTTP makes the requests. It may be replaced before the first.
+	HTTP *http.Client
+
+	root  *url.URL
+	token string
+}
+
+// New makes a Client for a ws, wss, http or https address. token may be empty if the address has one in its query.
+func New(address, token string) (*Client, error) {
+	root, err := url.Parse(address)
+	if err == nil {
+		root.Scheme = strings.Replace(root.Scheme, "ws", "http", 1)
+	}
+	if err != nil || root.Host == "" || root.Scheme != "http" && root.Scheme != "https" {
+		return nil, errors.New("the server's address must be a ws, wss, http or https URL")
+	}
+	if inQuery := root.Query().Get("token"); inQuery != "" {
+		token = inQuery
+	}
+	root.Path, root.RawPath = strings.TrimSuffix(root.Path, "/")+"/", ""
+	return &Client{HTTP: http.DefaultClient, root: root, token: token}, nil
+}
+
+// Root is the server's HTTP address, with the query that it was given.
+func (c *Client) Root() *url.URL { return new(*c.root) }
+
+// Do sends a request with the token. An answer of 300 or more is an error. The caller closes the body.
+func (c *Client) Do(request *http.Request) (*http.Response, error) {
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	answer, err := c.HTTP.Do(request)
+	if err != nil {
+		// The outer error repeats the URL, which may hold secrets.
+		return nil, fmt.Errorf("reach %s: %w", request.URL.Host, errors.Unwrap(err))
+	}
+	if answer.StatusCode < http.StatusMultipleChoices {
+		return answer, nil
+	}
+	defer answer.Body.Close()
+	refusal := new(api.Error)
+	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(refusal) != nil || refusal.Code == "" {
+		return nil, fmt.Errorf("%s answered %s", request.URL.Host, answer.Status)
+	}
+	return nil, refusal
+}
+
+// open sends a request for a path beneath the root, which is escaped already.
+func (c *Client) open(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	root := c.Root()
+	root.RawQuery = ""
+	request, err := http.NewRequestWithContext(ctx, method, root.String()+path, body)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := c.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	return answer.Body, nil
+}
+
+// call is open for an answer in JSON, or none.
+func call[T any](ctx context.Context, c *Client, method, path string, body io.Reader) (result T, err error) {
+	answer, err := c.open(ctx, method, path, body)
+	if err != nil {
+		return result, err
+	}
+	defer answer.Close()
+	text, err := io.ReadAll(answer)
+	if err == nil && method != http.MethodDelete {
+		err = json.Unmarshal(text, &result)
+	}
+	return result, err
+}
+
+func jsonBody(value any) (io.Reader, error) {
+	text, err := json.Marshal(value)
+	return bytes.NewReader(text), err
+}
+
+// segment escapes text so that it is one element of a path, whatever it holds.
+func segment(text string) string {
+	if strings.Trim(text, ".") == "" {
+		return strings.ReplaceAll(text, ".", "%2E")
+	}
+	return url.PathEscape(text)
+}

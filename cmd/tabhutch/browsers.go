@@ -1,0 +1,169 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/client"
+	"github.com/tabhutch/tabhutch/internal/bridge"
+)
+
+func browsersCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "browsers", Short: "Make and manage sessions that outlive their clients", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("name a subcommand")} },
+	}
+	address := func(session api.Browser) string { return session.CDPURL + "\n" }
+	command.AddCommand(
+		createCommand(), listCommand(), deleteCommand(), forwardCommand(), copyCommand(),
+		sessionCommand("get", "Show a session, without waking it", (*client.Client).GetBrowser, describe),
+		sessionCommand("wake", "Wake a session, and print its CDP address", (*client.Client).WakeBrowser, address),
+		sessionCommand("rotate", "Replace a session's addresses, disconnect its clients, and print the new CDP address", (*client.Client).RotateURL, address),
+	)
+	return command
+}
+
+func sessionCommand(name, short string, do func(*client.Client, context.Context, string) (api.Browser, error), text func(api.Browser) string) *cobra.Command {
+	return clientCommand(&cobra.Command{Use: name + " ID|NAME", Short: short, Args: cobra.ExactArgs(1)}, func(c call) error {
+		session, err := do(c.server, c.ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		return c.print(session, text(session))
+	})
+}
+
+func createCommand() *cobra.Command {
+	command := &cobra.Command{Use: "create", Short: "Make a session, or wake the one with that name, and print its CDP address", Args: cobra.NoArgs}
+	flags, request := command.Flags(), api.CreateBrowser{Network: new(api.Network)}
+	flags.StringVar(&request.Name, "name", "", "the session's `name`")
+	labels := flags.StringArray("label", nil, "a `key=value` to find it by; repeatable")
+	flags.StringVar(&request.Network.Mode, "network", "", "egress or none")
+	flags.StringSliceVar(&request.Network.AllowHosts, "allow-host", nil, "let pages reach only these `hosts`")
+	flags.StringSliceVar(&request.Network.BlockHosts, "block-host", nil, "keep pages from these `hosts`")
+	flags.StringVar(&request.Network.Proxy, "proxy", "", "an upstream proxy's `URL`")
+	flags.Duration("sleep-after", 10*time.Second, "pause so long after the last client leaves")
+	flags.Duration("idle-sleep", 0, "pause under a client that is silent for so long")
+	flags.Duration("ttl", 0, "end it so long from now")
+	return clientCommand(command, func(c call) (err error) {
+		for name, field := range map[string]**float64{"sleep-after": &request.SleepAfterSeconds, "idle-sleep": &request.IdleSleepSeconds, "ttl": &request.TTLSeconds} {
+			if value, _ := flags.GetDuration(name); flags.Changed(name) {
+				*field = new(value.Seconds())
+			}
+		}
+		if request.Labels, err = parseLabels(*labels); err != nil {
+			return err
+		}
+		// An unset shell variable must not turn into no name, or no proxy.
+		for _, name := range []string{"name", "proxy", "network"} {
+			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+				return usageError{fmt.Errorf("--%s is empty", name)}
+			}
+		}
+		session, err := c.server.CreateBrowser(c.ctx, request)
+		if err != nil {
+			return err
+		}
+		return c.print(session, session.CDPURL+"\n")
+	})
+}
+
+func parseLabels(pairs []string) (map[string]string, error) {
+	labels := map[string]string{}
+	for _, pair := range pairs {
+		key, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, usageError{fmt.Errorf("--label %q must be key=value", pair)}
+		}
+		labels[key] = value
+	}
+	return labels, nil
+}
+
+func listCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List sessions", Args: cobra.NoArgs}
+	labels := command.Flags().StringArray("label", nil, "only those with this `key=value`; repeatable")
+	all := command.Flags().Bool("all", false, "include those that have ended")
+	return clientCommand(command, func(c call) error {
+		wanted, err := parseLabels(*labels)
+		if err != nil {
+			return err
+		}
+		sessions, rows := []api.Browser{}, []string{"ID\tNAME\tSTATE\tCLIENTS\tAGE\tLABELS"}
+		for session, err := range c.server.Browsers(c.ctx, client.Filter{Labels: wanted, IncludeEnded: *all}) {
+			if err != nil {
+				return err
+			}
+			sessions = append(sessions, session)
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%d\t%s\t%s", session.ID, session.Name, session.State, session.Clients,
+				time.Since(session.CreatedAt).Round(time.Second), labelText(session)))
+		}
+		return c.print(api.Browsers{Browsers: sessions}, table(rows))
+	})
+}
+
+// labelText quotes values, which could otherwise hold a terminal's control codes.
+func labelText(session api.Browser) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(session.Labels)) {
+		pairs = append(pairs, fmt.Sprintf("%s=%q", key, session.Labels[key]))
+	}
+	return strings.Join(pairs, " ")
+}
+
+func table(rows []string) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, strings.Join(rows, "\n"))
+	_ = columns.Flush() // a builder cannot fail
+	return text.String()
+}
+
+func describe(session api.Browser) string {
+	rows := []string{
+		"id\t" + session.ID, "name\t" + session.Name, "state\t" + string(session.State), "end_reason\t" + session.EndReason,
+		"labels\t" + labelText(session), fmt.Sprint("clients\t", session.Clients), "stuck_tabs\t" + strings.Join(session.StuckTabs, " "),
+		"sandbox\t" + session.Sandbox, "created_at\t" + session.CreatedAt.Format(time.RFC3339), "cdp_url\t" + session.CDPURL, "ws_url\t" + session.WSURL,
+	}
+	return table(slices.DeleteFunc(rows, func(row string) bool { return strings.HasSuffix(row, "\t") }))
+}
+
+func deleteCommand() *cobra.Command {
+	return clientCommand(&cobra.Command{Use: "delete ID|NAME...", Short: "End sessions, and wipe them", Args: cobra.MinimumNArgs(1)}, func(c call) error {
+		for _, name := range c.args {
+			if err := c.server.DeleteBrowser(c.ctx, name); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		return c.print(map[string][]string{"deleted": c.args}, "")
+	})
+}
+
+func forwardCommand() *cobra.Command {
+	command := &cobra.Command{Use: "forward ID|NAME", Short: "Give a session a local port of its own, for clients that keep only a host and a port", Args: cobra.ExactArgs(1)}
+	port := command.Flags().Int("port", 0, "local `port` (default any free one)")
+	return clientCommand(command, func(c call) error {
+		session, err := c.server.GetBrowser(c.ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		if session.State == api.Ended {
+			return fmt.Errorf("the session has ended: %s", session.EndReason)
+		}
+		handler, err := bridge.Forward(session.WSURL, os.Stderr)
+		if err != nil {
+			return err
+		}
+		return c.serveLocally(*port, handler, "cdp_url", func(host string) string { return "http://" + host })
+	})
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tabhutch/tabhutch/client"
+)
+
+// call is one run of a command that talks to a server.
+type call struct {
+	ctx    context.Context
+	server *client.Client
+	args   []string
+	asJSON bool
+}
+
+// clientCommand gives command --url and --json, and has it run with the server found.
+func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command {
+	address := command.Flags().String("url", "", "the server's `URL` (default $TABHUTCH_URL, else this user's running server)")
+	asJSON := command.Flags().Bool("json", false, "print JSON")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		server, err := findServer(cmp.Or(*address, os.Getenv("TABHUTCH_URL")))
+		if err != nil {
+			return err
+		}
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return run(call{ctx, server, args, *asJSON})
+	}
+	return command
+}
+
+// findServer sends the local token file only to the server that it belongs to.
+func findServer(address string) (*client.Client, error) {
+	local, localToken, err := runningServer()
+	if address == "" && err != nil {
+		return nil, err
+	}
+	address = cmp.Or(address, local)
+	server, err := client.New(address, os.Getenv("TABHUTCH_TOKEN"))
+	if err != nil {
+		return nil, usageError{err}
+	}
+	if root := server.Root(); root.Scheme+"://"+strings.Replace(root.Host, "localhost", "127.0.0.1", 1) == local {
+		return client.New(address, localToken)
+	}
+	return server, nil
+}
+
+// print writes value as JSON if that was asked for, and otherwise text.
+func (c call) print(value any, text string) error {
+	if c.asJSON {
+		return printJSON(os.Stdout, value)
+	}
+	_, err := fmt.Print(text)
+	return err
+}
+
+// serveLocally listens on loopback, prints the address that named gives, and serves until interrupted.
+func (c call) serveLocally(port int, handler http.Handler, field string, named func(host string) string) error {
+	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port))
+	if err != nil {
+		return err
+	}
+	address := named(listener.Addr().String())
+	if err := c.print(map[string]string{field: address}, address+"\n"); err != nil {
+		return err
+	}
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(c.ctx, func() { _ = web.Close() })()
+	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+//go:build unix
+
+package named
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/policy"
+	"github.com/tabhutch/tabhutch/internal/session"
+)
+
+var labelKey = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]{0,62}$`)
+
+// Check refuses what the request's schema cannot.
+func Check(request api.CreateBrowser) error {
+	if strings.HasPrefix(request.Name, session.IDPrefix) {
+		return api.Errorf(api.BadRequest, "name must not start with %s, as ids do", session.IDPrefix)
+	}
+	for key, value := range request.Labels {
+		if !labelKey.MatchString(key) || len(value) > 256 {
+			return api.Errorf(api.BadRequest, "labels: a key is 1 to 63 letters, digits and ._/-, and a value at most 256 bytes")
+		}
+	}
+	return nil
+}
+
+func withDefaults(r api.CreateBrowser) api.CreateBrowser {
+	r.Kind, r.Isolation = cmp.Or(r.Kind, "chromium-headless"), cmp.Or(r.Isolation, "process")
+	r.SleepAfterSeconds = cmp.Or(r.SleepAfterSeconds, new(10.0))
+	r.IdleSleepSeconds, r.TTLSeconds = cmp.Or(r.IdleSleepSeconds, new(0.0)), cmp.Or(r.TTLSeconds, new(0.0))
+	network := *cmp.Or(r.Network, &api.Network{})
+	network.Mode = cmp.Or(network.Mode, "egress")
+	r.Network = &network
+	return r
+}
+
+// redacted is a complete request without its proxy's credentials.
+func redacted(r api.CreateBrowser) api.CreateBrowser {
+	network := *r.Network
+	if upstream, err := policy.ParseUpstream(network.Proxy); err == nil {
+		network.Proxy = upstream.String()
+	}
+	r.Network = &network
+	return r
+}
+
+func sessionSpec(r api.CreateBrowser, network egress.Spec) session.Spec {
+	seconds := func(s *float64) time.Duration { return time.Duration(*s * float64(time.Second)) }
+	return session.Spec{
+		Network: network, Lasting: true,
+		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
+	}
+}
+
+// contradiction names the first field that is given and differs from the existing session's.
+func contradiction(given, existing api.CreateBrowser) error {
+	number := func(given, existing *float64) bool { return given != nil && *given != *existing }
+	text := func(given, existing string) bool { return given != "" && given != existing }
+	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+	network, has := cmp.Or(given.Network, &api.Network{}), existing.Network
+	for _, field := range []struct {
+		name    string
+		differs bool
+	}{
+		{"labels", given.Labels != nil && !maps.Equal(given.Labels, existing.Labels)},
+		{"sleep_after_seconds", number(given.SleepAfterSeconds, existing.SleepAfterSeconds)},
+		{"idle_sleep_seconds", number(given.IdleSleepSeconds, existing.IdleSleepSeconds)},
+		{"ttl_seconds", number(given.TTLSeconds, existing.TTLSeconds)},
+		{"network.mode", text(network.Mode, has.Mode)},
+		{"network.allow_hosts", network.AllowHosts != nil && (has.AllowHosts == nil || !slices.Equal(set(network.AllowHosts), set(has.AllowHosts)))},
+		{"network.block_hosts", network.BlockHosts != nil && !slices.Equal(set(network.BlockHosts), set(has.BlockHosts))},
+		{"network.proxy", text(network.Proxy, has.Proxy)},
+	} {
+		if field.differs {
+			return api.Errorf(api.Conflict, "the session %q has another %s; leave that out, or delete the session first", existing.Name, field.name)
+		}
+	}
+	return nil
+}

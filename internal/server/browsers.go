@@ -1,0 +1,172 @@
+//go:build unix
+
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/named"
+	"github.com/tabhutch/tabhutch/internal/session"
+	"github.com/tabhutch/tabhutch/internal/store"
+)
+
+func (s *Server) createBrowser(w http.ResponseWriter, r *http.Request) error {
+	var request api.CreateBrowser
+	if err := s.schemas.read(w, r, &request); err != nil {
+		return err
+	}
+	made, created, err := s.create(r, request, bodyFields())
+	if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if created {
+		status = http.StatusCreated
+	}
+	writeJSON(w, status, s.addressed(r, made))
+	return nil
+}
+
+func (s *Server) create(r *http.Request, request api.CreateBrowser, fields networkFields) (named.View, bool, error) {
+	if err := named.Check(request); err != nil {
+		return named.View{}, false, err
+	}
+	network, err := s.networkSpec(r, request.Network, fields)
+	if err != nil {
+		return named.View{}, false, err
+	}
+	return s.options.Named.Create(r.Context(), request, network)
+}
+
+func (s *Server) getBrowser(w http.ResponseWriter, r *http.Request) error {
+	found, err := s.options.Named.Get(r.Context(), r.PathValue("id"))
+	if err == nil {
+		writeJSON(w, http.StatusOK, s.addressed(r, found))
+	}
+	return err
+}
+
+func (s *Server) listBrowsers(w http.ResponseWriter, r *http.Request) error {
+	query, err := parseListQuery(r)
+	if err != nil {
+		return err
+	}
+	views, next, err := s.options.Named.List(r.Context(), query)
+	if err != nil {
+		return err
+	}
+	page := api.Browsers{Browsers: make([]api.Browser, len(views))}
+	for i, view := range views {
+		page.Browsers[i] = s.addressed(r, view)
+	}
+	if next != 0 {
+		page.Next = strconv.FormatInt(next, 10)
+	}
+	writeJSON(w, http.StatusOK, page)
+	return nil
+}
+
+func parseListQuery(r *http.Request) (query store.Query, err error) {
+	query.Limit = 100
+	for name, values := range r.URL.Query() {
+		valid := true
+		switch name {
+		case "token":
+		case "label":
+			query.Labels, valid = values, len(values) <= 32
+			for _, label := range values {
+				valid = valid && strings.Contains(label, "=")
+			}
+		case "include_ended":
+			query.IncludeEnded, err = strconv.ParseBool(values[0])
+		case "limit":
+			query.Limit, err = strconv.Atoi(values[0])
+			valid = query.Limit >= 1 && query.Limit <= 1000
+		case "cursor":
+			query.After, err = strconv.ParseInt(values[0], 10, 64)
+		default:
+			valid = false
+		}
+		if err != nil || !valid {
+			return query, api.Errorf(api.BadRequest, "bad parameter %.60q; there are label=key=value, include_ended=true, limit=1 to 1000, and cursor", name)
+		}
+	}
+	return query, nil
+}
+
+// deleteBrowser answers once nothing of the session is left. Deleting twice is harmless.
+func (s *Server) deleteBrowser(w http.ResponseWriter, r *http.Request) error {
+	target := s.options.Sessions.Find(r.PathValue("id"))
+	if target == nil {
+		found, err := s.options.Named.Get(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		target = found.Session
+	}
+	if target != nil {
+		target.End(&session.Ending{Cause: session.Deleted, Text: "deleted"})
+		<-target.Gone()
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (s *Server) wakeBrowser(w http.ResponseWriter, r *http.Request) error {
+	return s.changeBrowser(w, r, func(target *session.Session) error { return target.Wake(r.Context()) })
+}
+
+func (s *Server) rotateURL(w http.ResponseWriter, r *http.Request) error {
+	return s.changeBrowser(w, r, func(target *session.Session) error {
+		target.Rotate()
+		return nil
+	})
+}
+
+func (s *Server) changeBrowser(w http.ResponseWriter, r *http.Request, change func(*session.Session) error) error {
+	found, err := s.options.Named.Live(r.Context(), r.PathValue("id"))
+	if err == nil {
+		err = change(found.Session)
+	}
+	if err == nil {
+		found, err = s.options.Named.Get(r.Context(), found.ID)
+	}
+	if err == nil {
+		writeJSON(w, http.StatusOK, s.addressed(r, found))
+	}
+	return err
+}
+
+// events ends its stream if the reader falls far behind, or the server stops.
+func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
+	changes, stop := s.options.Named.Subscribe()
+	defer stop()
+	control := http.NewResponseController(w)
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no")
+	text := ": open\n\n"
+	for {
+		_ = control.SetWriteDeadline(time.Now().Add(time.Minute)) // the write reports a dead socket
+		if _, err := fmt.Fprint(w, text); err != nil || control.Flush() != nil || r.Method == http.MethodHead {
+			return nil // the client has gone
+		}
+		select {
+		case change, open := <-changes:
+			data, err := json.Marshal(change)
+			if !open || err != nil {
+				return nil // too late for an error
+			}
+			text = fmt.Sprintf("event: browser\ndata: %s\n\n", data)
+		case <-time.After(20 * time.Second):
+			text = ": keep-alive\n\n"
+		case <-r.Context().Done():
+			return nil
+		}
+	}
+}

@@ -1,0 +1,150 @@
+//go:build unix
+
+package server
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/cdp"
+)
+
+// These stand for the bodies that are not one JSON value.
+type (
+	octets      struct{}
+	eventStream struct{}
+)
+
+// schemas derives from the api package's types both what requests are checked against and what the OpenAPI document says.
+type schemas struct {
+	// The registry is not safe for concurrent use.
+	mu       sync.Mutex
+	registry huma.Registry
+}
+
+func newSchemas() *schemas {
+	return &schemas{registry: huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)}
+}
+
+// maxBody is far above any real request's JSON.
+const maxBody = 1 << 20
+
+// read decodes a JSON body into the struct that into points to. No body is an empty object.
+func (s *schemas) read(w http.ResponseWriter, r *http.Request, into any) error {
+	body, err := io.ReadAll(http.MaxBytesReader(w, patientBody{r.Body, http.NewResponseController(w)}, maxBody))
+	if err != nil {
+		return api.Errorf(api.BadRequest, "the body must be JSON of at most %d bytes", maxBody)
+	}
+	if len(body) == 0 {
+		return nil
+	}
+	return s.decode(body, into)
+}
+
+// decode refuses duplicate, unknown and wrongly cased fields, and names the field. It never repeats a value.
+func (s *schemas) decode(body []byte, into any) error {
+	var loose any
+	if err := cdp.Unmarshal(body, &loose); err != nil {
+		return api.Errorf(api.BadRequest, "the body is not valid JSON: %.300v", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var result huma.ValidateResult
+	huma.Validate(s.registry, s.of(reflect.ValueOf(into).Elem().Interface()), huma.NewPathBuffer(nil, 0), huma.ModeWriteToServer, loose, &result)
+	var faults []string
+	for _, err := range result.Errors[:min(len(result.Errors), 10)] {
+		if detail := new(huma.ErrorDetail); errors.As(err, &detail) {
+			faults = append(faults, cmp.Or(detail.Location, "the body")+": "+detail.Message)
+		}
+	}
+	if faults != nil {
+		return api.Errorf(api.BadRequest, "%.1000s", strings.Join(faults, "; "))
+	}
+	// The schema lets a name in the wrong case through.
+	if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
+		return api.Errorf(api.BadRequest, "%.300v", err)
+	}
+	return nil
+}
+
+func (s *schemas) of(value any) *huma.Schema {
+	return s.registry.Schema(reflect.TypeOf(value), true, "")
+}
+
+func (s *schemas) content(value any) map[string]*huma.MediaType {
+	switch value.(type) {
+	case nil:
+		return nil
+	case octets:
+		return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+	case eventStream:
+		return map[string]*huma.MediaType{"text/event-stream": {Schema: s.of(api.Event{})}}
+	}
+	return map[string]*huma.MediaType{"application/json": {Schema: s.of(value)}}
+}
+
+var pathParameter = regexp.MustCompile(`\{(\w+)(\.\.\.)?\}`)
+
+func (s *Server) openAPI(w http.ResponseWriter, _ *http.Request) error {
+	// Its own registry, which then holds just what the routes use.
+	types := newSchemas()
+	document := &huma.OpenAPI{
+		OpenAPI: "3.1.0",
+		Info:    &huma.Info{Title: "tabhutch", Version: s.options.Version},
+		Components: &huma.Components{
+			Schemas:         types.registry,
+			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+		},
+	}
+	for pattern, target := range s.apiRoutes() {
+		for method, op := range target.methods {
+			if op.id != "" {
+				document.AddOperation(types.describe(pattern, method, target.audience, op))
+			}
+		}
+	}
+	writeJSON(w, http.StatusOK, document)
+	return nil
+}
+
+func (s *schemas) describe(pattern, method string, who audience, op operation) *huma.Operation {
+	status := cmp.Or(op.status, http.StatusOK)
+	described := &huma.Operation{
+		OperationID: op.id, Summary: op.summary, Method: method, Path: pathParameter.ReplaceAllString(pattern, "{$1}"),
+		Responses: map[string]*huma.Response{
+			strconv.Itoa(status): {Description: http.StatusText(status), Content: s.content(op.gives)},
+			"default":            {Description: "A refusal", Content: s.content(api.Error{})},
+		},
+	}
+	if op.other != 0 {
+		described.Responses[strconv.Itoa(op.other)] = &huma.Response{Description: http.StatusText(op.other), Content: s.content(op.gives)}
+	}
+	if who != anyone {
+		described.Security = []map[string][]string{{"token": {}}}
+	}
+	if op.takes != nil {
+		described.RequestBody = &huma.RequestBody{Content: s.content(op.takes)}
+	}
+	for _, found := range pathParameter.FindAllStringSubmatch(pattern, -1) {
+		described.Parameters = append(described.Parameters, &huma.Param{Name: found[1], In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+	}
+	for _, p := range op.query {
+		schema := &huma.Schema{Type: p.kind}
+		if p.kind == "array" {
+			schema.Items = &huma.Schema{Type: "string"}
+		}
+		described.Parameters = append(described.Parameters, &huma.Param{Name: p.name, In: "query", Description: p.about, Schema: schema})
+	}
+	return described
+}

@@ -1,0 +1,111 @@
+//go:build unix
+
+package server
+
+import (
+	"net/http"
+
+	"github.com/tabhutch/tabhutch/api"
+)
+
+// handler answers a request, or returns why not.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// operation is one method of a route. Those with an id are in the OpenAPI document.
+type operation struct {
+	serve       handler
+	id, summary string
+	// takes and gives are values of the bodies' types, or nil.
+	takes, gives any
+	// status is 200 unless set. other is a second one with the same body.
+	status, other int
+	query         []parameter
+}
+
+type parameter struct{ name, kind, about string }
+
+// methods are a route's operations. GET serves HEAD too.
+type methods map[string]operation
+
+// route is one path. Its zero audience is the most closed one, so a route cannot be left open by omission.
+type route struct {
+	audience audience
+	methods  methods
+	// refuse writes the route's errors, if the usual way does not suit it.
+	refuse func(http.ResponseWriter, *http.Request, *api.Error)
+}
+
+const (
+	get = http.MethodGet
+	put = http.MethodPut
+	del = http.MethodDelete
+)
+
+func only(method string, serve handler) methods { return methods{method: {serve: serve}} }
+
+// apiRoutes are those of the main port that are not beneath a session's address.
+func (s *Server) apiRoutes() map[string]route {
+	const post = http.MethodPost
+	discovery := route{audience: trusted, methods: only(get, s.discovery), refuse: s.refuseDiscovery}
+	return map[string]route{
+		"/":                 {audience: anyone},
+		"/{$}":              {audience: trusted, methods: only(get, s.connect)},
+		"/json/version":     discovery,
+		"/json/version/{$}": discovery,
+		"/metrics":          {audience: trusted, methods: only(get, s.options.Metrics.serve)},
+		"/openapi.json":     {audience: trusted, methods: only(get, s.openAPI)},
+		"/live":             {audience: anyone, methods: only(get, s.live)},
+		"/ready":            {audience: anyone, methods: methods{get: {serve: s.ready, id: "getReady", summary: "Whether a client would get a browser now; 503 if not", gives: api.Ready{}, other: http.StatusServiceUnavailable}}},
+		"/pressure":         {audience: anyone, methods: methods{get: {serve: s.pressure, id: "getPressure", summary: "The load, and the confinement in force", gives: api.Pressure{}}}},
+
+		"/v1/browsers": {methods: methods{
+			post: {serve: s.createBrowser, id: "createBrowser", summary: "Make a session; 200 with the existing one, woken, if its name is taken", takes: api.CreateBrowser{}, gives: api.Browser{}, status: http.StatusCreated, other: http.StatusOK},
+			get: {serve: s.listBrowsers, id: "listBrowsers", summary: "List sessions, oldest first", gives: api.Browsers{}, query: []parameter{
+				{"label", "array", "key=value. All must match."}, {"include_ended", "boolean", "Also those that ended in the last 7 days."},
+				{"limit", "integer", "From 1 to 1000. The default is 100."}, {"cursor", "string", "The next of the page before."},
+			}},
+		}},
+		"/v1/browsers/{id}": {methods: methods{
+			get: {serve: s.getBrowser, id: "getBrowser", summary: "Look at a session, without waking it", gives: api.Browser{}},
+			del: {serve: s.deleteBrowser, id: "deleteBrowser", summary: "End a session, and wipe it", status: http.StatusNoContent},
+		}},
+		"/v1/browsers/{id}/wake":       {methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
+		"/v1/browsers/{id}/rotate-url": {methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
+		"/v1/browsers/{id}/files":      {methods: methods{get: {serve: s.inFolder(listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
+		"/v1/browsers/{id}/files/{path...}": {methods: methods{
+			get: {serve: s.inFolder(getFile), id: "getFile", summary: "Read a file", gives: octets{}},
+			put: {serve: s.inFolder(putFile), id: "putFile", summary: "Store a file", takes: octets{}, gives: api.File{}, status: http.StatusCreated},
+			del: {serve: s.inFolder(deleteFile), id: "deleteFile", summary: "Remove a file or a folder", status: http.StatusNoContent},
+		}},
+		"/v1/events": {methods: methods{get: {serve: s.events, id: "watchEvents", summary: "Each change of a session's state, as server-sent events", gives: eventStream{}}}},
+	}
+}
+
+// sessionRoutes are beneath a session's address, and look like Chromium's own debugging port.
+func (s *Server) sessionRoutes() map[string]route {
+	routes := map[string]route{}
+	for path, operations := range map[string]methods{
+		"":                        only(get, s.join),
+		"/{$}":                    only(get, s.join),
+		"/devtools/browser/{any}": only(get, s.join),
+		"/devtools/page/{tab}":    only(get, s.join),
+		"/json/version":           only(get, s.sessionVersion),
+		"/json/version/{$}":       only(get, s.sessionVersion),
+		"/json":                   only(get, s.inTabs(listTabs)),
+		"/json/list":              only(get, s.inTabs(listTabs)),
+		"/json/new":               only(put, s.inTabs(openTab)),
+		"/json/activate/{tab}":    only(get, s.inTabs(activateTab)),
+		"/json/close/{tab}":       only(get, s.inTabs(closeTab)),
+		"/files":                  only(get, s.inFolder(listFiles)),
+		"/files/{path...}":        {get: {serve: s.inFolder(getFile)}, put: {serve: s.inFolder(putFile)}, del: {serve: s.inFolder(deleteFile)}},
+	} {
+		routes["/s/{secret}"+path] = route{audience: secretHolder, methods: operations}
+	}
+	return routes
+}
+
+// refuseInText is for the session port's root, where a client that dropped its
+// address's path arrives. JSON without an address would panic chromedp.
+func refuseInText(w http.ResponseWriter, _ *http.Request, _ *api.Error) {
+	http.Error(w, "This port serves only sessions' own addresses, and your client dropped the path. Give it the session's ws_url.", http.StatusNotFound)
+}

@@ -1,0 +1,71 @@
+//go:build unix
+
+package session
+
+import "github.com/tabhutch/tabhutch/api"
+
+// Find returns the live session with that id, or nil.
+func (m *Manager) Find(id string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sessions[id]
+}
+
+// FindBySecret returns the live session with that secret, or nil.
+func (m *Manager) FindBySecret(secret string) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.bySecret[digestOf(secret)]
+}
+
+// Rotate gives the session a new secret, and disconnects its clients.
+func (s *Session) Rotate() {
+	m := s.manager
+	m.mu.Lock()
+	s.mu.Lock()
+	if m.sessions[s.ID] == s {
+		delete(m.bySecret, digestOf(s.secret))
+		s.secret = newSecret()
+		m.bySecret[digestOf(s.secret)] = s
+	}
+	s.mu.Unlock()
+	m.mu.Unlock()
+	for _, client := range s.connected() {
+		client.End(&Ending{Rotated, "the session's address was rotated"})
+	}
+}
+
+// Resume gives a client the session whose connection broke. Of several that race, one gets it.
+func (m *Manager) Resume(token string, peer Peer) (*Client, error) {
+	m.mu.Lock()
+	s := m.byResumeToken[digestOf(token)]
+	m.mu.Unlock()
+	if s != nil && s.unpark() {
+		if client := s.connect(peer); client.Ending() == nil {
+			return client, nil
+		}
+	}
+	return nil, api.Errorf(api.UnknownResumeToken, "no session is waiting under that token: it is unknown, expired or in use")
+}
+
+func (s *Session) unpark() (was bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	was, s.parked = s.parked, false
+	return was
+}
+
+// Counts says how many sessions are waiting for a resume, and how many are paused.
+func (m *Manager) Counts() (parked, paused int) {
+	for _, s := range m.all() {
+		s.mu.Lock()
+		if s.parked {
+			parked++
+		}
+		if s.state == api.Paused {
+			paused++
+		}
+		s.mu.Unlock()
+	}
+	return parked, paused
+}

@@ -20,7 +20,8 @@ func pump(to io.Writer, from io.Reader, count *atomic.Int64) error {
 				return err
 			}
 		}
-		if n == largeBuffer && readErr == nil {
+		// Not only a full read: a reader that keeps up gets a packet at a time, just under 64 KiB.
+		if n >= largeBuffer/2 && readErr == nil {
 			readErr = spliceBulk(to, from, count)
 		}
 		switch {

@@ -105,7 +105,8 @@ func (b *Bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // socketAddress adds a local client's parameters to those of the remote address. Neither may undo a restriction of the other's.
 func (b *Bridge) socketAddress(r *http.Request) (*url.URL, error) {
-	query := b.remote().Query()
+	address := b.remote()
+	query := address.Query()
 	for name, values := range r.URL.Query() {
 		switch {
 		case name == "token":
@@ -115,9 +116,8 @@ func (b *Bridge) socketAddress(r *http.Request) (*url.URL, error) {
 			return nil, api.Errorf(api.BadRequest, "%s is already set in the address that `tabhutch connect` was given", name)
 		}
 	}
-	address := *b.remote()
 	address.RawQuery = query.Encode()
-	return &address, nil
+	return address, nil
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

@@ -105,10 +105,11 @@ func (p *plan) killAll(leader int) {
 		_ = syscall.Kill(-1, syscall.SIGKILL) // everything in this PID namespace
 		return
 	}
-	if children := descendants(os.Getpid()); slices.Contains(children, leader) {
+	children := descendants(os.Getpid())
+	if slices.Contains(children, leader) {
 		_ = syscall.Kill(-leader, syscall.SIGKILL)
 	}
-	signalAll(descendants(os.Getpid()), syscall.SIGKILL)
+	signalAll(children, syscall.SIGKILL)
 }
 
 func currentNice() int32 {

@@ -36,7 +36,7 @@ fuzz:
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; done; done
 
 browsers:
-	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation libnss3-tools
+	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation libnss3-tools xvfb git curl python3
 
 clients: node_modules/.package-lock.json $(TOOLS)/python/installed
 

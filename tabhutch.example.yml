@@ -130,6 +130,10 @@ chrome:
   ## The browser, as a path or a name on PATH. Unset: searched for.
   # executablePath: ""
 
+  ## Full Chromium, for the kind `chromium`. Unset: `chrome.executablePath`
+  ## unless that is a headless shell, else searched for.
+  # headedPath: ""
+
   ## How the server talks to browsers. Only `pipe` is accepted.
   # transport: pipe
 
@@ -155,6 +159,10 @@ chrome:
   ## Hides `navigator.webdriver`, and reports an ordinary Chrome user agent and
   ## a 1920x1080 screen.
   # stealth: false
+
+lightpanda:
+  ## Lightpanda, as a path or a name on PATH. Unset: `lightpanda` on PATH.
+  # executablePath: ""
 
 network:
   ## Whether sessions have a network at all. One of `egress`, `none`.
@@ -203,3 +211,17 @@ jail:
   ## Further absolute host paths that browsers may read, such as a wrapper
   ## script's target or fonts.
   # readPaths: []
+
+prices:
+  ## The price of an hour of one CPU, in usage reports. From 0 to 1000000000.
+  # cpuHour: 0
+
+  ## The price of a GiB of memory for an hour awake. From 0 to 1000000000.
+  # gibHour: 0
+
+  ## The price of a GiB that is kept at the end of a month. From 0 to
+  ## 1000000000.
+  # gibKept: 0
+
+  ## The price of a GiB that sessions send. From 0 to 1000000000.
+  # gibOut: 0

@@ -18,12 +18,17 @@ const (
 type CreateBrowser struct {
 	Name              string            `json:"name,omitempty" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$" patternDescription:"1 to 63 letters, digits, dots, hyphens and underscores, starting with a letter or a digit" doc:"If a session has this name, that one is woken and returned."`
 	Labels            map[string]string `json:"labels,omitempty" maxProperties:"32" doc:"For finding it in a list."`
-	Kind              string            `json:"kind,omitempty" enum:"chromium-headless"`
+	Kind              Kind              `json:"kind,omitempty" enum:"chromium-headless,chromium,lightpanda"`
 	Isolation         string            `json:"isolation,omitempty" enum:"process"`
+	Size              Size              `json:"size,omitempty" enum:"small,medium,large,xlarge" doc:"1 CPU and 2 GiB, 2 and 2, 4 and 4, or 4 and 8. The default is no cap."`
 	SleepAfterSeconds *float64          `json:"sleep_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From the last client leaving until it is paused. The default is 10."`
 	IdleSleepSeconds  *float64          `json:"idle_sleep_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Pauses it under a client that has been silent for so long. 0, the default, is off."`
 	TTLSeconds        *float64          `json:"ttl_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Ends it so long after it was made. 0, the default, is off."`
 	Network           *Network          `json:"network,omitempty"`
+	Viewport          *Viewport         `json:"viewport,omitempty"`
+	Locale            string            `json:"locale,omitempty" maxLength:"35" pattern:"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$" patternDescription:"a language tag such as de-DE"`
+	Timezone          string            `json:"timezone,omitempty" maxLength:"64" pattern:"^[A-Za-z][A-Za-z0-9/_+-]*$" patternDescription:"a name such as Europe/Berlin"`
+	UserAgent         string            `json:"user_agent,omitempty" maxLength:"1024" pattern:"^[A-Za-z0-9][ -~]*$" patternDescription:"printable ASCII, starting with a letter or a digit"`
 }
 
 // Network is a session's own network policy. It can only narrow the operator's.
@@ -37,7 +42,8 @@ type Network struct {
 
 // Browser is a session. It has the fields that it was made with, and their defaults.
 type Browser struct {
-	ID string `json:"id"`
+	ID      string `json:"id"`
+	Project string `json:"project"`
 	CreateBrowser
 	State     State  `json:"state" enum:"starting,awake,paused,ended"`
 	EndReason string `json:"end_reason,omitempty"`
@@ -64,6 +70,7 @@ type Browsers struct {
 // Event says that a session has changed state. It holds no address.
 type Event struct {
 	ID        string    `json:"id"`
+	Project   string    `json:"project"`
 	Name      string    `json:"name,omitempty"`
 	State     State     `json:"state"`
 	EndReason string    `json:"end_reason,omitempty"`

@@ -13,6 +13,8 @@ type Code string
 const (
 	BadRequest       Code = "bad_request"
 	Unsupported      Code = "unsupported"
+	KindUnsupported  Code = "kind_unsupported"
+	HostUnsupported  Code = "host_unsupported"
 	ProxyUnsupported Code = "proxy_unsupported"
 	InvalidProxy     Code = "invalid_proxy"
 	ProxyNotAllowed  Code = "proxy_not_allowed"
@@ -28,7 +30,10 @@ const (
 	Conflict      Code = "conflict"
 	QuotaExceeded Code = "quota_exceeded"
 
-	Internal Code = "internal"
+	LimitReached Code = "limit_reached"
+
+	Internal   Code = "internal"
+	PortClosed Code = "port_closed"
 
 	UnderPressure  Code = "pressure"
 	ThreadLimit    Code = "thread_limit"
@@ -42,7 +47,7 @@ const (
 // Status is the HTTP status that carries c.
 func (c Code) Status() int {
 	switch c {
-	case BadRequest, Unsupported, ProxyUnsupported, InvalidProxy, ProxyNotAllowed:
+	case BadRequest, Unsupported, KindUnsupported, HostUnsupported, ProxyUnsupported, InvalidProxy, ProxyNotAllowed:
 		return http.StatusBadRequest
 	case Unauthorized:
 		return http.StatusUnauthorized
@@ -56,6 +61,10 @@ func (c Code) Status() int {
 		return http.StatusConflict
 	case QuotaExceeded:
 		return http.StatusRequestEntityTooLarge
+	case LimitReached:
+		return http.StatusTooManyRequests
+	case PortClosed:
+		return http.StatusBadGateway
 	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent:
 		return http.StatusServiceUnavailable
 	default:

@@ -36,12 +36,6 @@ type SessionInfo struct {
 	Usage    Usage  `json:"usage"`
 }
 
-// Usage is what a session has used.
-type Usage struct {
-	BytesOut int64 `json:"bytes_out"`
-	BytesIn  int64 `json:"bytes_in"`
-}
-
 // NotifyParam set to true in a setDownloadBehavior command asks for a DownloadSavedEvent
 // ahead of each event that reports a download complete.
 const (

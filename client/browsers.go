@@ -19,11 +19,7 @@ func browserPath(idOrName string) string { return "v1/browsers/" + segment(idOrN
 
 // CreateBrowser makes a session. If the name is taken, it wakes and returns that one.
 func (c *Client) CreateBrowser(ctx context.Context, request api.CreateBrowser) (api.Browser, error) {
-	body, err := jsonBody(request)
-	if err != nil {
-		return api.Browser{}, err
-	}
-	return call[api.Browser](ctx, c, http.MethodPost, "v1/browsers", body)
+	return send[api.Browser](ctx, c, http.MethodPost, "v1/browsers", request)
 }
 
 // GetBrowser looks at a session, without waking it.

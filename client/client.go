@@ -31,6 +31,7 @@ type Client struct {
 }
 
 // New makes a Client for a ws, wss, http or https address. token may be empty if the address has one in its query.
+// With the server's token, a project in the query is the one that it acts for.
 func New(address, token string) (*Client, error) {
 	root, err := url.Parse(address)
 	if err == nil {
@@ -70,11 +71,21 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	return nil, refusal
 }
 
-// open sends a request for a path beneath the root, which is escaped already.
-func (c *Client) open(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+// request is for a path beneath the root, which is escaped already.
+func (c *Client) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
 	root := c.Root()
 	root.RawQuery = ""
 	request, err := http.NewRequestWithContext(ctx, method, root.String()+path, body)
+	if project := c.root.Query().Get("project"); err == nil && project != "" {
+		query := request.URL.Query()
+		query.Set("project", project)
+		request.URL.RawQuery = query.Encode()
+	}
+	return request, err
+}
+
+func (c *Client) open(ctx context.Context, method, path string, body io.Reader) (io.ReadCloser, error) {
+	request, err := c.request(ctx, method, path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +110,13 @@ func call[T any](ctx context.Context, c *Client, method, path string, body io.Re
 	return result, err
 }
 
-func jsonBody(value any) (io.Reader, error) {
-	text, err := json.Marshal(value)
-	return bytes.NewReader(text), err
+// send is call with a body in JSON.
+func send[T any](ctx context.Context, c *Client, method, path string, body any) (result T, err error) {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return result, err
+	}
+	return call[T](ctx, c, method, path, bytes.NewReader(text))
 }
 
 // segment escapes text so that it is one element of a path, whatever it holds.

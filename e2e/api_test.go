@@ -16,29 +16,38 @@ import (
 	"github.com/tabhutch/tabhutch/client"
 )
 
+// operations are those of the OpenAPI document, by path and method.
+func (s *server) operations() map[string]map[string]struct{ Security []any } {
+	var document struct {
+		Paths map[string]map[string]struct{ Security []any }
+	}
+	s.get("/openapi.json?token=" + s.token()).decode(&document)
+	return document.Paths
+}
+
+func filled(path, id string) string {
+	return strings.NewReplacer("{id}", id, "{path}", "x", "{port}", "80", "{key}", "k", "{project}", "p").Replace(path)
+}
+
 func TestEveryStoredRouteNeedsTheToken(t *testing.T) {
 	t.Parallel()
 	for _, how := range []setup{{}, with("TOKEN=sesame", "AUTH_DISABLED=true")} {
 		s := start(t, how)
 		made, other := s.create(`{"name": "a"}`), s.create(`{}`)
-		var document struct {
-			Paths map[string]map[string]struct{ Security []any }
-		}
-		s.get("/openapi.json").decode(&document)
 		checked := 0
-		for path, methods := range document.Paths {
+		for path, methods := range s.operations() {
 			for method, operation := range methods {
 				if equal(t, path+" is documented as closed", operation.Security != nil, strings.HasPrefix(path, "/v1/")); operation.Security == nil {
 					continue
 				}
 				checked++
 				for _, token := range []string{"", "wrong", filepath.Base(filepath.Dir(made.FilesURL)), filepath.Base(filepath.Dir(other.FilesURL))} {
-					s.request(strings.ToUpper(method), strings.NewReplacer("{id}", "a", "{path}", "x").Replace(path), nil, "Authorization", "Bearer "+token).
+					s.request(strings.ToUpper(method), filled(path, "a"), nil, "Authorization", "Bearer "+token).
 						refused(t, api.Unauthorized, "token")
 				}
 			}
 		}
-		equal(t, "operations checked", checked, 11)
+		equal(t, "operations checked", checked, 20)
 		s.refusal("/?name=a").refused(t, api.Unauthorized, "token")
 		s.get("/json/version?name=a").refused(t, api.Unauthorized, "token")
 	}

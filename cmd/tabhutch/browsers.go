@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -15,22 +13,17 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/client"
-	"github.com/tabhutch/tabhutch/internal/bridge"
 )
 
 func browsersCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "browsers", Short: "Make and manage sessions that outlive their clients", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("name a subcommand")} },
-	}
 	address := func(session api.Browser) string { return session.CDPURL + "\n" }
-	command.AddCommand(
-		createCommand(), listCommand(), deleteCommand(), forwardCommand(), copyCommand(),
+	return group("browsers", "Make and manage sessions that outlive their clients",
+		createCommand(), listCommand(), forwardCommand(), previewCommand(), copyCommand(), execCommand(),
+		deleteCommand("ID|NAME", "End sessions, and wipe them", call.deleteBrowser),
 		sessionCommand("get", "Show a session, without waking it", (*client.Client).GetBrowser, describe),
 		sessionCommand("wake", "Wake a session, and print its CDP address", (*client.Client).WakeBrowser, address),
 		sessionCommand("rotate", "Replace a session's addresses, disconnect its clients, and print the new CDP address", (*client.Client).RotateURL, address),
 	)
-	return command
 }
 
 func sessionCommand(name, short string, do func(*client.Client, context.Context, string) (api.Browser, error), text func(api.Browser) string) *cobra.Command {
@@ -52,6 +45,12 @@ func createCommand() *cobra.Command {
 	flags.StringSliceVar(&request.Network.AllowHosts, "allow-host", nil, "let pages reach only these `hosts`")
 	flags.StringSliceVar(&request.Network.BlockHosts, "block-host", nil, "keep pages from these `hosts`")
 	flags.StringVar(&request.Network.Proxy, "proxy", "", "an upstream proxy's `URL`")
+	flags.StringVar((*string)(&request.Kind), "kind", "", "chromium-headless, chromium or lightpanda")
+	flags.StringVar((*string)(&request.Size), "size", "", "small, medium, large or xlarge")
+	viewport := flags.String("viewport", "", "pages' size, as `WIDTHxHEIGHT`")
+	flags.StringVar(&request.Locale, "locale", "", "a language `tag` such as de-DE")
+	flags.StringVar(&request.Timezone, "timezone", "", "a `zone` such as Europe/Berlin")
+	flags.StringVar(&request.UserAgent, "user-agent", "", "the user agent's `text`")
 	flags.Duration("sleep-after", 10*time.Second, "pause so long after the last client leaves")
 	flags.Duration("idle-sleep", 0, "pause under a client that is silent for so long")
 	flags.Duration("ttl", 0, "end it so long from now")
@@ -61,8 +60,15 @@ func createCommand() *cobra.Command {
 				*field = new(value.Seconds())
 			}
 		}
-		if request.Labels, err = parseLabels(*labels); err != nil {
+		if request.Labels, err = parsePairs("--label", *labels); err != nil {
 			return err
+		}
+		if flags.Changed("viewport") {
+			size := new(api.Viewport)
+			if _, err := fmt.Sscanf(*viewport+"\n", "%dx%d\n", &size.Width, &size.Height); err != nil {
+				return usageError{fmt.Errorf("--viewport %q must be WIDTHxHEIGHT", *viewport)}
+			}
+			request.Viewport = size
 		}
 		// An unset shell variable must not turn into no name, or no proxy.
 		for _, name := range []string{"name", "proxy", "network"} {
@@ -78,16 +84,16 @@ func createCommand() *cobra.Command {
 	})
 }
 
-func parseLabels(pairs []string) (map[string]string, error) {
-	labels := map[string]string{}
+func parsePairs(flag string, pairs []string) (map[string]string, error) {
+	parsed := map[string]string{}
 	for _, pair := range pairs {
 		key, value, found := strings.Cut(pair, "=")
 		if !found {
-			return nil, usageError{fmt.Errorf("--label %q must be key=value", pair)}
+			return nil, usageError{fmt.Errorf("%s %q must be key=value", flag, pair)}
 		}
-		labels[key] = value
+		parsed[key] = value
 	}
-	return labels, nil
+	return parsed, nil
 }
 
 func listCommand() *cobra.Command {
@@ -95,7 +101,7 @@ func listCommand() *cobra.Command {
 	labels := command.Flags().StringArray("label", nil, "only those with this `key=value`; repeatable")
 	all := command.Flags().Bool("all", false, "include those that have ended")
 	return clientCommand(command, func(c call) error {
-		wanted, err := parseLabels(*labels)
+		wanted, err := parsePairs("--label", *labels)
 		if err != nil {
 			return err
 		}
@@ -131,39 +137,11 @@ func table(rows []string) string {
 
 func describe(session api.Browser) string {
 	rows := []string{
-		"id\t" + session.ID, "name\t" + session.Name, "state\t" + string(session.State), "end_reason\t" + session.EndReason,
+		"id\t" + session.ID, "name\t" + session.Name, "project\t" + session.Project, "kind\t" + string(session.Kind), "state\t" + string(session.State), "end_reason\t" + session.EndReason,
 		"labels\t" + labelText(session), fmt.Sprint("clients\t", session.Clients), "stuck_tabs\t" + strings.Join(session.StuckTabs, " "),
 		"sandbox\t" + session.Sandbox, "created_at\t" + session.CreatedAt.Format(time.RFC3339), "cdp_url\t" + session.CDPURL, "ws_url\t" + session.WSURL,
 	}
 	return table(slices.DeleteFunc(rows, func(row string) bool { return strings.HasSuffix(row, "\t") }))
 }
 
-func deleteCommand() *cobra.Command {
-	return clientCommand(&cobra.Command{Use: "delete ID|NAME...", Short: "End sessions, and wipe them", Args: cobra.MinimumNArgs(1)}, func(c call) error {
-		for _, name := range c.args {
-			if err := c.server.DeleteBrowser(c.ctx, name); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		return c.print(map[string][]string{"deleted": c.args}, "")
-	})
-}
-
-func forwardCommand() *cobra.Command {
-	command := &cobra.Command{Use: "forward ID|NAME", Short: "Give a session a local port of its own, for clients that keep only a host and a port", Args: cobra.ExactArgs(1)}
-	port := command.Flags().Int("port", 0, "local `port` (default any free one)")
-	return clientCommand(command, func(c call) error {
-		session, err := c.server.GetBrowser(c.ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		if session.State == api.Ended {
-			return fmt.Errorf("the session has ended: %s", session.EndReason)
-		}
-		handler, err := bridge.Forward(session.WSURL, os.Stderr)
-		if err != nil {
-			return err
-		}
-		return c.serveLocally(*port, handler, "cdp_url", func(host string) string { return "http://" + host })
-	})
-}
+func (c call) deleteBrowser(idOrName string) error { return c.server.DeleteBrowser(c.ctx, idOrName) }

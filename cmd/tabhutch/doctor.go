@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/config"
 	"github.com/tabhutch/tabhutch/internal/doctor"
 	"github.com/tabhutch/tabhutch/internal/egress"
@@ -24,7 +25,7 @@ import (
 
 func doctorCommand() *cobra.Command {
 	return findingsCommand("doctor", "Examine this host, with a remedy for each finding", func(ctx context.Context, cfg config.Config) []doctor.Finding {
-		findings := append(tryBrowser(ctx, cfg), doctor.DataFolder(cfg.DataDir), doctor.Descriptors())
+		findings := append(tryBrowser(ctx, cfg, api.Headed, api.Lightpanda), doctor.DataFolder(cfg.DataDir), doctor.Descriptors())
 		meter, err := host.NewMeter("/")
 		var load host.Load
 		if err == nil {
@@ -92,7 +93,7 @@ func printFindings(findings []doctor.Finding, passed bool) {
 }
 
 // tryBrowser launches as serve would, but in a folder of its own, so that it can run beside a server.
-func tryBrowser(ctx context.Context, cfg config.Config) []doctor.Finding {
+func tryBrowser(ctx context.Context, cfg config.Config, others ...api.Kind) []doctor.Finding {
 	browser, err := locate.Find(locateOptions(cfg))
 	if err != nil {
 		return []doctor.Finding{doctor.Failed("browser", err, "run `tabhutch install-browser`, or set chrome.executablePath")}
@@ -110,6 +111,11 @@ func tryBrowser(ctx context.Context, cfg config.Config) []doctor.Finding {
 		return append(findings, doctor.Failed("jail", err, "mend the setting named, or check jail.readPaths and that this user may start processes"))
 	}
 	defer cell.Close()
-	return slices.Concat(findings, doctor.Launch(ctx, engine.New(engineOptions(cfg, browser, cell, egress.New(egress.Options{}), quiet))),
-		doctor.Isolation(cell.Isolation()), []doctor.Finding{doctor.SharedMemory(cell.Namespaces())})
+	options := engineOptions(cfg, browser, cell, egress.New(egress.Options{}), quiet)
+	findings = slices.Concat(findings, doctor.Launch(ctx, engine.New(options)), doctor.Isolation(cell.Isolation()), []doctor.Finding{doctor.SharedMemory(cell.Namespaces())})
+	for _, kind := range others {
+		other, err := otherEngine(cfg, options, kind)
+		findings = append(findings, doctor.Kind(ctx, kind, other, err))
+	}
+	return findings
 }

@@ -40,7 +40,7 @@ func run(args []string) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand())...)
+	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), keysCommand(), usageCommand())...)
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())
@@ -48,9 +48,10 @@ func run(args []string) int {
 	}
 
 	command, err := root.ExecuteC()
+	var remote exitStatus
 	switch {
-	case err == nil:
-		return 0
+	case err == nil, errors.As(err, &remote):
+		return int(remote)
 	case !understood || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "error: %v\nSee `%s --help`.\n", err, command.CommandPath())
 		return exitUsage

@@ -43,6 +43,26 @@ func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command 
 	return command
 }
 
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageError{errors.New("name a subcommand")} },
+	}
+	command.AddCommand(commands...)
+	return command
+}
+
+func deleteCommand(what, short string, remove func(call, string) error) *cobra.Command {
+	return clientCommand(&cobra.Command{Use: "delete " + what + "...", Short: short, Args: cobra.MinimumNArgs(1)}, func(c call) error {
+		for _, name := range c.args {
+			if err := remove(c, name); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		return c.print(map[string][]string{"deleted": c.args}, "")
+	})
+}
+
 // findServer sends the local token file only to the server that it belongs to.
 func findServer(address string) (*client.Client, error) {
 	local, localToken, err := runningServer()
@@ -69,14 +89,20 @@ func (c call) print(value any, text string) error {
 	return err
 }
 
-// serveLocally listens on loopback, prints the address that named gives, and serves until interrupted.
-func (c call) serveLocally(port int, handler http.Handler, field string, named func(host string) string) error {
+// listenLocally listens on loopback, and prints the address that named gives.
+func (c call) listenLocally(port int, field string, named func(host string) string) (net.Listener, error) {
 	listener, err := new(net.ListenConfig).Listen(c.ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	address := named(listener.Addr().String())
-	if err := c.print(map[string]string{field: address}, address+"\n"); err != nil {
+	return listener, c.print(map[string]string{field: address}, address+"\n")
+}
+
+// serveLocally serves such an address until interrupted.
+func (c call) serveLocally(port int, handler http.Handler, field string, named func(host string) string) error {
+	listener, err := c.listenLocally(port, field, named)
+	if err != nil {
 		return err
 	}
 	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}

@@ -26,9 +26,11 @@ import (
 	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
+	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/server"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/store"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 func serveCommand() *cobra.Command {
@@ -112,12 +114,17 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer options.Pool.Close()
+	options.Supply = supply.New(supply.Options{
+		Engine: options.Engine, Pool: options.Pool,
+		Other: func(kind api.Kind) (*engine.Engine, error) { return otherEngine(cfg, launching, kind) },
+	})
+	defer options.Supply.Close()
 
 	// Left to itself, Go keeps the memory of a large message for minutes.
 	const trimAfter = 2 * time.Second
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
-		Engine: options.Engine, Pool: options.Pool, Log: log,
+		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
 		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes,
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
@@ -129,8 +136,13 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return fmt.Errorf("open the records: %w", err)
 	}
 	defer records.Close()
+	if options.Projects, err = project.Open(ctx, project.Options{Store: records, Prices: project.Prices(cfg.Prices), Log: log}); err != nil {
+		return err
+	}
+	defer options.Projects.Close()
 	options.Named, err = named.Open(ctx, named.Options{
-		Sessions: options.Sessions, Store: records, Log: log, Sandbox: func() string { return options.Engine.Status().Sandbox },
+		Sessions: options.Sessions, Store: records, Projects: options.Projects, Log: log,
+		Sandbox: func(kind api.Kind) string { return options.Supply.Status(kind).Sandbox },
 	})
 	if err == nil {
 		err = data.Advertise(ports.address("http"))

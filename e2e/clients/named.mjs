@@ -97,3 +97,17 @@ export async function titlesAre({ cdp, ws, titles }) {
   }
   await Promise.all([playwright.close(), other.disconnect()]);
 }
+
+export async function lightpanda({ cdp, ws, site }) {
+  const playwright = await chromium.connectOverCDP(cdp);
+  const page = await (await playwright.newContext()).newPage();
+  await page.goto(site);
+  assert.equal(await page.locator('h1').textContent(), 'Hello');
+  await playwright.close();
+
+  const browser = await puppeteer.connect({ browserWSEndpoint: ws });
+  const other = await (await browser.createBrowserContext()).newPage();
+  await other.goto(site);
+  assert.equal(await other.title(), 'Fixture');
+  await browser.close();
+}

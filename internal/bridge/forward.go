@@ -67,8 +67,29 @@ func stranger(r *http.Request) string {
 	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host || r.Header.Get("Sec-Fetch-Site") != "" || name != "localhost" && name != "127.0.0.1" {
 		return "web pages"
 	}
-	if uid, known := host.PeerUID(near, net.TCPAddrFromAddrPort(far)); runtime.GOOS == "linux" && (!known || uid != os.Geteuid()) {
+	if !ownUser(near, net.TCPAddrFromAddrPort(far)) {
 		return "other users"
 	}
 	return ""
+}
+
+// ownUser says whether a loopback connection is this user's, as far as the system can tell.
+func ownUser(near, far net.Addr) bool {
+	uid, known := host.PeerUID(near, far)
+	return runtime.GOOS != "linux" || known && uid == os.Geteuid()
+}
+
+// OwnUserOnly makes a loopback listener drop other users' connections, on Linux.
+func OwnUserOnly(listener net.Listener) net.Listener { return ownListener{listener} }
+
+type ownListener struct{ net.Listener }
+
+func (l ownListener) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || ownUser(conn.LocalAddr(), conn.RemoteAddr()) {
+			return conn, err
+		}
+		_ = conn.Close()
+	}
 }

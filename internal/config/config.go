@@ -26,25 +26,27 @@ func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millis
 //	blank    "kept" if no value means an empty list, and not the default
 //	doc      one line for docs/settings.md and tabhutch.example.yml
 type Config struct {
-	Host            string   `key:"host" default:"127.0.0.1" form:"host" doc:"Address to listen on; 0.0.0.0 is every interface."`
-	Port            int      `key:"port" default:"9222" max:"65535" doc:"Port to listen on; 0 takes any free port."`
-	Token           string   `key:"token" doc:"The credential that opens everything. Unset: generated into the 0600 file 'token' in the data folder."`
-	DataDir         string   `key:"dataDir" form:"path" doc:"The data folder. Unset: 'tabhutch' in the user's state folder."`
-	DrainTimeoutMs  Millis   `key:"drainTimeoutMs" default:"30000" doc:"How long running sessions may go on after a request to shut down."`
-	ExternalAddress string   `key:"externalAddress" form:"url" doc:"The ws, wss, http or https URL at which clients reach the server; it may have a path prefix. Unset: taken from each request."`
-	SessionDomain   string   `key:"sessionDomain" form:"host" doc:"A domain whose every subdomain leads here. Each named session then gets a host name of its own."`
-	TrustedProxies  []string `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
-	Log             string   `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
-	User            string   `key:"user" doc:"The account that a server started as root changes to, once it has its port and its cgroup."`
-	Auth            Auth     `key:"auth"`
-	TLS             TLS      `key:"tls"`
-	Pool            Pool     `key:"pool"`
-	Session         Session  `key:"session"`
-	Pressure        Pressure `key:"pressure"`
-	Chrome          Chrome   `key:"chrome"`
-	Network         Network  `key:"network"`
-	Proxy           Proxy    `key:"proxy"`
-	Jail            Jail     `key:"jail"`
+	Host            string     `key:"host" default:"127.0.0.1" form:"host" doc:"Address to listen on; 0.0.0.0 is every interface."`
+	Port            int        `key:"port" default:"9222" max:"65535" doc:"Port to listen on; 0 takes any free port."`
+	Token           string     `key:"token" doc:"The credential that opens everything. Unset: generated into the 0600 file 'token' in the data folder."`
+	DataDir         string     `key:"dataDir" form:"path" doc:"The data folder. Unset: 'tabhutch' in the user's state folder."`
+	DrainTimeoutMs  Millis     `key:"drainTimeoutMs" default:"30000" doc:"How long running sessions may go on after a request to shut down."`
+	ExternalAddress string     `key:"externalAddress" form:"url" doc:"The ws, wss, http or https URL at which clients reach the server; it may have a path prefix. Unset: taken from each request."`
+	SessionDomain   string     `key:"sessionDomain" form:"host" doc:"A domain whose every subdomain leads here. Each named session then gets a host name of its own."`
+	TrustedProxies  []string   `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
+	Log             string     `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
+	User            string     `key:"user" doc:"The account that a server started as root changes to, once it has its port and its cgroup."`
+	Auth            Auth       `key:"auth"`
+	TLS             TLS        `key:"tls"`
+	Pool            Pool       `key:"pool"`
+	Session         Session    `key:"session"`
+	Pressure        Pressure   `key:"pressure"`
+	Chrome          Chrome     `key:"chrome"`
+	Lightpanda      Lightpanda `key:"lightpanda"`
+	Network         Network    `key:"network"`
+	Proxy           Proxy      `key:"proxy"`
+	Jail            Jail       `key:"jail"`
+	Prices          Prices     `key:"prices"`
 }
 
 // Auth says who may connect without a credential.
@@ -95,6 +97,7 @@ type Pressure struct {
 // Chrome says which browser runs, and how.
 type Chrome struct {
 	ExecutablePath  string   `key:"executablePath" form:"program" doc:"The browser, as a path or a name on PATH. Unset: searched for."`
+	HeadedPath      string   `key:"headedPath" form:"program" doc:"Full Chromium, for the kind 'chromium'. Unset: 'chrome.executablePath' unless that is a headless shell, else searched for."`
 	Transport       string   `key:"transport" default:"pipe" form:"transport" doc:"How the server talks to browsers. Only 'pipe' is accepted."`
 	NoSandbox       bool     `key:"noSandbox" default:"false" doc:"Runs browsers without Chromium's own sandbox."`
 	RequireSandbox  bool     `key:"requireSandbox" default:"false" doc:"Refuses sessions where Chromium's sandbox cannot work. Conflicts with 'chrome.noSandbox'."`
@@ -103,6 +106,19 @@ type Chrome struct {
 	LaunchTimeoutMs Millis   `key:"launchTimeoutMs" default:"30000" min:"1" doc:"How long a browser may take to start."`
 	MaxFrameBytes   int      `key:"maxFrameBytes" default:"268435456" min:"1" doc:"Largest CDP message, in bytes."`
 	Stealth         bool     `key:"stealth" default:"false" doc:"Hides 'navigator.webdriver', and reports an ordinary Chrome user agent and a 1920x1080 screen."`
+}
+
+// Lightpanda says where that kind of browser is.
+type Lightpanda struct {
+	ExecutablePath string `key:"executablePath" form:"program" doc:"Lightpanda, as a path or a name on PATH. Unset: 'lightpanda' on PATH."`
+}
+
+// Prices turn usage into a cost, in any one currency.
+type Prices struct {
+	CPUHour float64 `key:"cpuHour" default:"0" max:"1000000000" doc:"The price of an hour of one CPU, in usage reports."`
+	GiBHour float64 `key:"gibHour" default:"0" max:"1000000000" doc:"The price of a GiB of memory for an hour awake."`
+	GiBKept float64 `key:"gibKept" default:"0" max:"1000000000" doc:"The price of a GiB that is kept at the end of a month."`
+	GiBOut  float64 `key:"gibOut" default:"0" max:"1000000000" doc:"The price of a GiB that sessions send."`
 }
 
 // Network holds the operator's rules on where pages may connect. A session's own can only narrow them.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/jail"
 )
@@ -42,6 +43,20 @@ func Launch(ctx context.Context, browsers *engine.Engine) []Finding {
 	return append(findings,
 		Good("page", "a new tab answered in %d ms; %d MiB and %d threads in all", took.Milliseconds(), usage.MemoryBytes>>20, usage.Threads),
 		fonts(ctx, browser))
+}
+
+// Kind tries a kind of browser that the server can do without. missing is why it has no engine.
+func Kind(ctx context.Context, kind api.Kind, browsers *engine.Engine, missing error) Finding {
+	if refusal := new(api.Error); errors.As(missing, &refusal) {
+		return Good(string(kind), "not available (%s)", refusal.Detail)
+	}
+	start := time.Now()
+	browser, err := browsers.Launch(ctx)
+	if err != nil {
+		return Good(string(kind), "%v", err).unless(false, Warn, "check that it runs here; libraries in unusual places need jail.readPaths")
+	}
+	defer browser.Close()
+	return Good(string(kind), "%s answered in %d ms", browsers.Status().Version.Browser, time.Since(start).Milliseconds())
 }
 
 // missingScripts draws a character of each script, and compares it with one that no font has.

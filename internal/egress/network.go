@@ -74,6 +74,8 @@ type Spec struct {
 	Upstream *policy.Upstream
 	// Local says that the session is in the local posture.
 	Local bool
+	// MayNameProxies says whether a context may name an upstream, if it is set.
+	MayNameProxies func() bool
 	// Refused is told of each connection that the policy stops, if it is set.
 	Refused func(*policy.Refusal)
 }

@@ -37,13 +37,16 @@ func BypassList(private bool) string {
 }
 
 // Route takes the proxy settings that a client gave a context, in Chromium's
-// syntax, and returns the proxy server that the context must be given instead.
+// syntax, and returns the proxy server that the context must be given instead. The proxy must be open.
 func (p *Proxy) Route(server, bypassList string) (string, error) {
 	if server == "direct://" {
 		return "socks5://" + p.address.String(), nil
 	}
 	if !p.network.options.ClientProxies {
 		return "", errNoClientProxies
+	}
+	if may := p.router.Load().spec.MayNameProxies; may != nil && !may() {
+		return "", errors.New("this project may not name a proxy")
 	}
 	wanted := route{server: server, bypassList: bypassList}
 	var err error

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/files"
 	"github.com/tabhutch/tabhutch/internal/host"
@@ -25,10 +27,14 @@ type Browser struct {
 	Network *egress.Proxy
 	Files   *files.Folder
 
-	tree    *jail.Tree
-	mux     *mux.Mux
-	version api.BrowserVersion
-	output  *outputTail
+	tree     *jail.Tree
+	limits   jail.Limits
+	timeZone string
+	// mux is nil for Lightpanda.
+	mux        *mux.Mux
+	maxMessage int
+	version    api.BrowserVersion
+	output     *outputTail
 	// pipes are our ends.
 	pipes   []*os.File
 	reading sync.WaitGroup
@@ -56,13 +62,18 @@ func (e *launchError) Error() string {
 
 func (e *launchError) Unwrap() error { return e.cause }
 
-func (e *Engine) start(ctx context.Context, mode launchMode) (*Browser, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, e.options.LaunchTimeout,
-		fmt.Errorf("no answer within chrome.launchTimeoutMs (%d)", e.options.LaunchTimeout.Milliseconds()))
+func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (*Browser, error) {
+	b := &Browser{output: new(outputTail), first: make(chan *mux.Attachment, 1), limits: e.options.Limits, timeZone: custom.TimeZone, maxMessage: e.options.MaxMessage}
+	// A large folder takes its own time to fill: at least 10 MB a second.
+	limit := e.options.LaunchTimeout + time.Duration(custom.FurnishBytes)*time.Second/10e6
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within chrome.launchTimeoutMs (%d)", e.options.LaunchTimeout.Milliseconds()))
 	defer cancel()
-
-	b := &Browser{output: new(outputTail), first: make(chan *mux.Attachment, 1)}
-	if err := b.spawn(ctx, e.options, e.flags(mode)); err != nil {
+	err := b.spawn(ctx, e.options, jail.Spec{
+		Argv: []string{e.options.Executable}, Env: environment(custom.TimeZone), Limits: e.options.Limits,
+		ReadPaths: e.options.ReadPaths, ScratchBytes: custom.FurnishBytes,
+		Prepare: func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
+	})
+	if err != nil {
 		b.Close()
 		return nil, err
 	}
@@ -76,7 +87,7 @@ func (e *Engine) start(ctx context.Context, mode launchMode) (*Browser, error) {
 	return b, nil
 }
 
-func (b *Browser) spawn(ctx context.Context, options Options, flags []string) error {
+func (b *Browser) spawn(ctx context.Context, options Options, spec jail.Spec) error {
 	var reads, writes [3]*os.File
 	for i := range reads {
 		var err error
@@ -86,28 +97,23 @@ func (b *Browser) spawn(ctx context.Context, options Options, flags []string) er
 		b.pipes = append(b.pipes, reads[i], writes[i])
 	}
 	const output, commands, messages = 0, 1, 2
-	theirs := []*os.File{writes[output], writes[output], reads[commands], writes[messages]}
-	defer closeAll(theirs)
+	spec.Files = []*os.File{writes[output], writes[output], reads[commands], writes[messages]}
+	defer closeAll(spec.Files)
 
 	var err error
-	b.tree, err = options.Jail.Start(ctx, jail.Spec{
-		Argv:     append([]string{options.Executable}, flags...),
-		Env:      environment(),
-		Files:    theirs,
-		Limits:   options.Limits,
-		ExitFlag: "--proxy-server=socks5://",
-	})
-	if err != nil {
+	if b.tree, err = options.Jail.Start(ctx, spec); err != nil {
 		return err
 	}
-	b.mux = mux.New(writes[commands], reads[messages], options.MaxMessage)
 	b.reading.Go(func() { _, _ = io.Copy(b.output, reads[output]) })
-	b.reading.Go(func() {
-		// A tree that passed a cap still runs. Closing the pipe tells its clients.
-		<-b.tree.Done()
-		_ = reads[messages].SetReadDeadline(time.Now().Add(lastWords))
-		<-b.mux.Done()
-	})
+	if options.Kind != api.Lightpanda {
+		b.mux = mux.New(writes[commands], reads[messages], options.MaxMessage)
+		b.reading.Go(func() {
+			// A tree that passed a cap still runs. Closing the pipe tells its clients.
+			<-b.tree.Done()
+			_ = reads[messages].SetReadDeadline(time.Now().Add(lastWords))
+			<-b.mux.Done()
+		})
+	}
 	b.Network = options.Network.Serve(b.tree.Exit)
 	folder, inner, uid, err := b.tree.Files()
 	if err != nil {
@@ -120,30 +126,40 @@ func (b *Browser) spawn(ctx context.Context, options Options, flags []string) er
 // lastWords is how long what a browser wrote before it ended may take to be read.
 const lastWords = 50 * time.Millisecond
 
-// environment passes on only the server's time zone. Without a UTF-8 locale
+// environment passes on only the server's time zone, if no other is given. Without a UTF-8 locale
 // Chromium drops uploads, and renames downloads, whose names are not ASCII.
-func environment() []string {
+func environment(zone string) []string {
 	env := []string{"LC_CTYPE=C.UTF-8"}
-	if zone, set := os.LookupEnv("TZ"); set {
+	if zone = cmp.Or(zone, os.Getenv("TZ")); zone != "" {
 		env = append(env, "TZ="+zone)
 	}
 	return env
 }
 
-// greet waits until the browser answers and has its first tab.
-func (b *Browser) greet(ctx context.Context) error {
+func (b *Browser) readVersion(ctx context.Context, call func(ctx context.Context, session, method string, params, result any) error) error {
 	var version struct {
 		Product         string `json:"product"`
 		ProtocolVersion string `json:"protocolVersion"`
 		UserAgent       string `json:"userAgent"`
 		JSVersion       string `json:"jsVersion"`
 	}
-	if err := b.mux.Call(ctx, "", "Browser.getVersion", nil, &version); err != nil {
+	if err := call(ctx, "", "Browser.getVersion", nil, &version); err != nil {
 		return err
 	}
 	b.version = api.BrowserVersion{
 		Browser: version.Product, ProtocolVersion: version.ProtocolVersion,
 		UserAgent: version.UserAgent, V8Version: version.JSVersion,
+	}
+	return nil
+}
+
+// greet waits until the browser answers and has its first tab.
+func (b *Browser) greet(ctx context.Context) error {
+	if b.mux == nil {
+		return b.greetLightpanda(ctx)
+	}
+	if err := b.readVersion(ctx, b.mux.Call); err != nil {
+		return err
 	}
 	if _, err := b.firstPage(ctx); err != nil {
 		return err
@@ -158,16 +174,11 @@ func (b *Browser) greet(ctx context.Context) error {
 // firstPage waits for the tab that the browser opens by itself. The pipe can answer before it exists.
 func (b *Browser) firstPage(ctx context.Context) (string, error) {
 	for {
-		var listed struct {
-			Targets []struct {
-				ID   string `json:"targetId"`
-				Type string `json:"type"`
-			} `json:"targetInfos"`
-		}
+		var listed cdp.Targets
 		if err := b.mux.Call(ctx, "", "Target.getTargets", nil, &listed); err != nil {
 			return "", err
 		}
-		for _, target := range listed.Targets {
+		for _, target := range listed.List {
 			if target.Type == "page" {
 				return target.ID, nil
 			}
@@ -178,6 +189,9 @@ func (b *Browser) firstPage(ctx context.Context) (string, error) {
 
 // Attach gives a party its own CDP connection.
 func (b *Browser) Attach(ctx context.Context) (*mux.Attachment, error) {
+	if b.mux == nil {
+		return b.dialLightpanda(ctx)
+	}
 	select {
 	case first := <-b.first:
 		b.inUse()
@@ -192,14 +206,21 @@ func (b *Browser) AttachToPage(ctx context.Context, target string) (*mux.Attachm
 	return b.mux.AttachToPage(ctx, target)
 }
 
-// Freeze stops the browser where it is. Commands wait in its pipe.
-func (b *Browser) Freeze() { b.tree.Freeze() }
-
-// Thaw undoes Freeze.
-func (b *Browser) Thaw() { b.tree.Thaw() }
+// Resize caps the browser, as far as the operator's caps do not already.
+func (b *Browser) Resize(cpus int, memoryBytes int64) error {
+	limits := b.limits
+	limits.CPUPercent = min(cmp.Or(limits.CPUPercent, 100*cpus), 100*cpus)
+	limits.MemoryBytes = min(cmp.Or(limits.MemoryBytes, memoryBytes), memoryBytes)
+	return b.tree.Limit(limits)
+}
 
 // Done is closed when the browser has ended and its last message has been routed.
-func (b *Browser) Done() <-chan struct{} { return b.mux.Done() }
+func (b *Browser) Done() <-chan struct{} {
+	if b.mux == nil {
+		return b.tree.Done()
+	}
+	return b.mux.Done()
+}
 
 // Err says why a browser that is done ended. It is a *jail.LimitError if it passed a cap.
 func (b *Browser) Err() error {

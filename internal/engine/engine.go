@@ -32,7 +32,13 @@ const (
 
 // Options apply to every browser of an Engine.
 type Options struct {
-	Executable string
+	// Kind is api.Headless if it is empty. XServer is for api.Headed.
+	Kind                api.Kind
+	Executable, XServer string
+	// ReadPaths are what the jail must show for this kind alone.
+	ReadPaths []string
+	// CAFiles are for Lightpanda. Trust gives them to Chromium.
+	CAFiles    []string
 	Jail       *jail.Jail
 	Network    *egress.Network
 	Limits     jail.Limits
@@ -95,6 +101,8 @@ func (e *Engine) Status() Status {
 	defer e.mu.Unlock()
 	status := Status{Working: e.mode != nil && e.failure == nil, Failure: e.failure, Version: e.version, SandboxBlocked: e.blocked}
 	switch policy := e.options.Sandbox; {
+	case e.options.Kind == api.Lightpanda:
+		status.Sandbox = "off (Lightpanda has none: only the jail confines it)"
 	case policy == NoSandbox:
 		status.Sandbox = "off (config)"
 	case policy == RequireSandbox && e.blocked:
@@ -133,12 +141,9 @@ func (e *Engine) launch(ctx context.Context) (*Browser, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	e.mu.Lock()
-	mode := e.mode
-	e.mu.Unlock()
-	if mode != nil {
+	if mode := e.settled(); mode != nil {
 		<-e.trial
-		return e.start(ctx, *mode)
+		return e.start(ctx, *mode, Custom{})
 	}
 	defer func() { <-e.trial }()
 	return e.settle(ctx)
@@ -151,7 +156,7 @@ var sandboxComplaint = regexp.MustCompile(`No usable sandbox|without --no-sandbo
 // here: once it has worked, no later failure turns it off.
 func (e *Engine) settle(ctx context.Context) (*Browser, error) {
 	mode := launchMode{noSandbox: e.options.Sandbox == NoSandbox}
-	browser, err := e.start(ctx, mode)
+	browser, err := e.start(ctx, mode, Custom{})
 
 	var failed *launchError
 	blocked := !mode.noSandbox && errors.As(err, &failed) && sandboxComplaint.MatchString(failed.output)
@@ -159,7 +164,7 @@ func (e *Engine) settle(ctx context.Context) (*Browser, error) {
 		e.options.Log.Warn("this host blocks Chromium's sandbox, so browsers run without it; "+
 			"`tabhutch doctor` has the remedy, and chrome.requireSandbox refuses sessions instead", "cause", err)
 		mode.noSandbox = true
-		browser, err = e.start(ctx, mode)
+		browser, err = e.start(ctx, mode, Custom{})
 	}
 	if err == nil {
 		// Where the system's font cache is missing or stale, each browser would otherwise read every font to make its own.
@@ -167,11 +172,11 @@ func (e *Engine) settle(ctx context.Context) (*Browser, error) {
 			e.options.Log.Warn("could not share the font cache, so launches are slower", "error", err)
 		}
 	}
-	if err == nil && e.options.Stealth {
+	if err == nil && e.options.Stealth && e.options.Kind != api.Lightpanda {
 		// Only a running browser knows its user agent.
 		mode.userAgent = strings.Replace(browser.version.UserAgent, "HeadlessChrome", "Chrome", 1)
 		browser.Close()
-		browser, err = e.start(ctx, mode)
+		browser, err = e.start(ctx, mode, Custom{})
 	}
 
 	e.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
 )
 
@@ -13,7 +14,6 @@ import (
 // ability from pages; e2e compares both with a browser started without them.
 func baseFlags() []string {
 	return []string{
-		"--headless",
 		"--remote-debugging-pipe",
 		"--user-data-dir=profile",
 
@@ -34,7 +34,6 @@ func baseFlags() []string {
 		"--disable-features=RenderDocument",
 
 		// What clients expect of a browser that they launched themselves.
-		"--window-size=1280,720",
 		"--allow-pre-commit-input",
 		"--disable-background-timer-throttling",
 		"--disable-backgrounding-occluded-windows",
@@ -77,6 +76,12 @@ type launchMode struct {
 
 func (e *Engine) flags(mode launchMode) []string {
 	flags := baseFlags()
+	if e.options.Kind == api.Headed {
+		// Closing the last one must not end the browser.
+		flags = append(flags, "--ozone-platform=x11", "--window-position=0,0", "--window-size=1280,800", "--disable-infobars", "--keep-alive-for-test")
+	} else {
+		flags = append(flags, "--headless", "--window-size=1280,720")
+	}
 	if mode.noSandbox {
 		flags = append(flags, "--no-sandbox")
 	}

@@ -13,6 +13,9 @@ const primeStepLimit = 5 * time.Second
 // Prime does ahead of time what a client's first page would wait for. It stops
 // early when ctx ends, leaving the browser fit for use, and can then be called again.
 func (b *Browser) Prime(ctx context.Context) error {
+	if b.mux == nil {
+		return nil
+	}
 	steps := []func(context.Context) (string, error){b.firstPage, b.addSpareTab, b.mux.AddSpareContext}
 	for b.primed < len(steps) && ctx.Err() == nil {
 		// A tab left half made would be seen by the client, so a step is never cut short.
@@ -73,7 +76,11 @@ func (b *Browser) warmPage(ctx context.Context, session string) error {
 }
 
 // DropSpares closes the primed tabs that no client has asked for.
-func (b *Browser) DropSpares() { b.mux.DropSpares() }
+func (b *Browser) DropSpares() {
+	if b.mux != nil {
+		b.mux.DropSpares()
+	}
+}
 
 // inPage runs work with a CDP session of the server's own on a page.
 func (b *Browser) inPage(ctx context.Context, target string, work func(session string) error) error {

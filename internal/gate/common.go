@@ -33,7 +33,7 @@ func (c *Common) New(browser Browser) *Gate {
 	g := &Gate{Common: c, Browser: browser}
 	c.mu.Lock()
 	c.gates = append(c.gates, g)
-	first := len(c.gates) == 1
+	first := len(c.gates) == 1 && !c.Lightpanda
 	c.mu.Unlock()
 	if first {
 		g.catchDownloads("")
@@ -80,6 +80,9 @@ func (g *Gate) Close() {
 	}
 	g.mu.Unlock()
 
+	if g.Lightpanda {
+		return // each of its clients has a browser of its own
+	}
 	for i, other := range staying {
 		if i == 0 {
 			for _, context := range contexts {

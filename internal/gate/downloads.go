@@ -72,7 +72,7 @@ func (g *Gate) noticeContext(reply cdp.Message) {
 	var made struct {
 		ID string `json:"browserContextId"`
 	}
-	if bytes.HasPrefix(reply.Body, []byte(`"result":{"browserContextId":`)) && reply.Decode(&made) == nil {
+	if !g.Lightpanda && bytes.HasPrefix(reply.Body, []byte(`"result":{"browserContextId":`)) && reply.Decode(&made) == nil {
 		g.mu.Lock()
 		g.contexts[made.ID] = true
 		g.mu.Unlock()

@@ -37,7 +37,9 @@ type Options struct {
 	Schemes []string
 	// KeepContexts lets contexts outlive the client that made them.
 	KeepContexts bool
-	Log          *slog.Logger
+	// Lightpanda is not Chromium.
+	Lightpanda bool
+	Log        *slog.Logger
 }
 
 // Gate guards one client. One goroutine may Send while another Reviews.
@@ -142,6 +144,10 @@ func (g *Gate) routeContext(params cdp.Object) error {
 		return err
 	}
 	ours, err := g.Network.Route(server, bypass)
+	if g.Lightpanda {
+		// It would otherwise look names up itself.
+		ours = strings.Replace(ours, "socks5:", "socks5h:", 1)
+	}
 	params["proxyServer"], params["proxyBypassList"] = cdp.Marshal(ours), cdp.Marshal(g.Network.BypassList())
 	return err
 }

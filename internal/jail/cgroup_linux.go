@@ -17,7 +17,7 @@ import (
 // must be able to clean up whatever state they are in.
 type cgroup struct {
 	Name string
-	// Unified and V1 are the folders that hold a group of that name.
+	// Unified holds a group of that name. Each of V1 does once it has a cap to hold.
 	Unified string
 	V1      []string
 
@@ -52,11 +52,22 @@ func (l Limits) controls(controller string) (v2, v1 []control) {
 // create makes a tree's groups. Even on failure the result can be removed.
 func (c *cgroups) create(id string, limits Limits) (*cgroup, error) {
 	g := &cgroup{Name: c.name + "-" + id, Unified: c.unified}
+	for _, parent := range c.v1 {
+		if !slices.Contains(g.V1, parent) {
+			g.V1 = append(g.V1, parent)
+		}
+	}
 	if g.Unified != "" {
 		if err := os.Mkdir(filepath.Join(g.Unified, g.Name), 0o755); err != nil {
 			return g, err
 		}
 	}
+	_, err := c.apply(g, limits)
+	return g, err
+}
+
+// apply sets caps, and returns the v1 groups that it had to make for them.
+func (c *cgroups) apply(g *cgroup, limits Limits) (made []string, err error) {
 	for _, controller := range caps() {
 		controls, v1 := limits.controls(controller)
 		if controls == nil || !c.holds(controller) {
@@ -65,16 +76,15 @@ func (c *cgroups) create(id string, limits Limits) (*cgroup, error) {
 		dir := filepath.Join(g.Unified, g.Name)
 		if parent := c.v1[controller]; parent != "" {
 			dir, controls = filepath.Join(parent, g.Name), v1
-			if !slices.Contains(g.V1, parent) {
-				g.V1 = append(g.V1, parent)
-				if err := os.Mkdir(dir, 0o755); err != nil {
-					return g, err
-				}
+			if err := os.Mkdir(dir, 0o755); err == nil {
+				made = append(made, dir)
+			} else if !errors.Is(err, fs.ErrExist) {
+				return made, err
 			}
 		}
 		for _, set := range controls {
 			if err := writeControl(dir, set.file, set.value); err != nil && (!set.optional || !errors.Is(err, fs.ErrNotExist)) {
-				return g, err
+				return made, err
 			}
 		}
 		switch controller {
@@ -84,7 +94,7 @@ func (c *cgroups) create(id string, limits Limits) (*cgroup, error) {
 			g.pidDir = dir
 		}
 	}
-	return g, nil
+	return made, nil
 }
 
 // breach reports a cap that the kernel has had to enforce.
@@ -139,8 +149,8 @@ func (g *cgroup) open() (open *openCgroup, err error) {
 	return open, nil
 }
 
-// prepare opens what it takes to start a child in the groups, before the thread
-// loses the right to. For v1 the calling thread moves in and out again, which
+// prepare opens what it takes to start a child in the groups, which the thread
+// that does so has no right to. For v1 the calling thread moves in and out again, which
 // unlike moving a process does not wait for the kernel's other CPUs.
 func (o *openCgroup) prepare(attributes *syscall.SysProcAttr) (spawn func(fork func() error) error, err error) {
 	var unified *os.File
@@ -153,6 +163,9 @@ func (o *openCgroup) prepare(attributes *syscall.SysProcAttr) (spawn func(fork f
 	var in, out []*os.File
 	for _, parent := range o.v1 {
 		inner, innerErr := parent.OpenFile(o.name+"/tasks", os.O_WRONLY, 0)
+		if errors.Is(innerErr, fs.ErrNotExist) {
+			continue
+		}
 		outer, outerErr := parent.OpenFile("tasks", os.O_WRONLY, 0)
 		if err := errors.Join(innerErr, outerErr); err != nil {
 			return nil, err
@@ -160,7 +173,7 @@ func (o *openCgroup) prepare(attributes *syscall.SysProcAttr) (spawn func(fork f
 		in, out = append(in, inner), append(out, outer)
 	}
 	return func(fork func() error) error {
-		defer unified.Close()
+		defer closeFiles(slices.Concat(in, out, []*os.File{unified}))
 		if err := moveThread(in); err != nil {
 			return fmt.Errorf("enter the session's cgroup: %w", err)
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -49,19 +48,25 @@ func (t tier) initAttributes() *syscall.SysProcAttr {
 
 // confine prepares the calling thread so that its children are confined, and
 // returns the tree's folder as they will see it.
-func (p *plan) confine(attributes *syscall.SysProcAttr, outcome *report) (folder string, exit []*os.File, err error) {
+func (p *plan) confine(outcome *report) (folder string, exit []*os.File, err error) {
 	if p.Namespaces {
 		if folder, err = innerDir, p.buildRoot(); err == nil {
 			exit, err = p.buildNetwork(outcome)
 		}
 	} else {
-		attributes.Pdeathsig = syscall.SIGKILL
 		folder, err = p.Dir, p.furnish(p.Dir)
 	}
 	if err == nil {
 		err = p.restrictThread()
 	}
 	return folder, exit, err
+}
+
+func (p *plan) childAttributes() *syscall.SysProcAttr {
+	if p.Namespaces {
+		return &syscall.SysProcAttr{}
+	}
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 }
 
 func (p *plan) restrictThread() error {
@@ -100,16 +105,15 @@ func (p *plan) tempDir(folder string) string {
 }
 
 // killAll signals every process of the tree but the init.
-func (p *plan) killAll(leader int) {
+func (p *plan) killAll(leaders []int) {
 	if p.Namespaces && os.Getpid() == 1 {
 		_ = syscall.Kill(-1, syscall.SIGKILL) // everything in this PID namespace
 		return
 	}
-	children := descendants(os.Getpid())
-	if slices.Contains(children, leader) {
+	for _, leader := range leaders {
 		_ = syscall.Kill(-leader, syscall.SIGKILL)
 	}
-	signalAll(children, syscall.SIGKILL)
+	signalAll(descendants(os.Getpid()), syscall.SIGKILL)
 }
 
 func currentNice() int32 {

@@ -26,9 +26,9 @@ func (t *Tree) watchDisk() {
 		t.awaitThaw()
 		start := time.Now()
 		if t.DiskFree() < 0 {
-			t.end(&LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", t.limits.DiskBytes>>20)})
+			t.end(&LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", t.diskQuota>>20)})
 		} else if t.scratchFull() {
-			t.end(&LimitError{Resource: "profile", Cap: fmt.Sprintf("%d MiB", t.jail.options.ScratchBytes>>20)})
+			t.end(&LimitError{Resource: "profile", Cap: fmt.Sprintf("%d MiB", t.scratch>>20)})
 		}
 		pause = max(atLeast, share*time.Since(start))
 	}
@@ -38,7 +38,7 @@ func (t *Tree) watchDisk() {
 func (t *Tree) DiskFree() int64 {
 	// Even an empty file takes an inode.
 	const least = 4096
-	free := t.limits.DiskBytes
+	free := t.diskQuota
 	_ = filepath.WalkDir(t.dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // files come and go
@@ -54,7 +54,7 @@ func (t *Tree) DiskFree() int64 {
 
 // scratchFull says that the in-memory folder has too little left for the browser's writes to succeed.
 func (t *Tree) scratchFull() bool {
-	if !t.jail.inMemory() {
+	if t.scratch == 0 {
 		return false
 	}
 	folder, err := t.folder.Open(".")

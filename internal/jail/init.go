@@ -3,7 +3,6 @@
 package jail
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +13,12 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
-	"time"
 )
 
 // initName is the argv[0] that makes this binary a tree's init.
 const initName = "tabhutch-init"
 
-// controlFD is the init's socket to the server. The program's files follow it.
+// controlFD is the init's socket to the server.
 const controlFD = 3
 
 // Main runs a tree's init and exits, if this process was started as one. Any
@@ -35,102 +33,109 @@ func Main() {
 	os.Exit(0)
 }
 
+// warden is the init at work.
+type warden struct {
+	plan
+	group *openCgroup
+	// folder is the tree's, as its programs see it.
+	folder string
+	// confined runs work on the thread whose children are confined.
+	confined chan func()
+	children *children
+}
+
 func runInit() error {
 	// Signals meant for the server's whole service must not orphan the tree.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 
-	control, err := unixConn(controlFD)
+	control, err := channelOf(os.NewFile(controlFD, "control"))
 	if err != nil {
 		return err
 	}
-	var p plan
-	if err := json.NewDecoder(control).Decode(&p); err != nil {
+	w := &warden{confined: make(chan func()), children: watchChildren()}
+	if err := control.in.Decode(&w.plan); err != nil {
 		return err
 	}
 	// Opened now, since the host's folders are about to go out of sight.
-	sessions, err := os.OpenRoot(filepath.Dir(p.Dir))
+	sessions, err := os.OpenRoot(filepath.Dir(w.Dir))
 	if err != nil {
 		return err
 	}
-	group, err := p.Cgroup.open()
-	if err != nil {
+	if w.group, err = w.Cgroup.open(); err != nil {
 		return err
 	}
-
-	reports := json.NewEncoder(control)
-	reaped := make(chan struct{})
-	started := make(chan report)
 	go func() {
-		// The thread that starts the program gives up rights for it, so it is
-		// never reused. It outlives the program, whose death signal follows it.
+		// This thread gives up rights for the programs that it starts, so it is
+		// never reused. It outlives them, since their death signal follows it.
 		runtime.LockOSThread()
-		defer close(reaped)
-		var first report
-		handover, err := p.start(group, &first)
-		if err != nil {
-			first.Error = err.Error()
+		for work := range w.confined {
+			work()
 		}
-		_ = sendStart(control, first, handover) // a server that has gone is noticed below
-		started <- first
-		reap(first.Pid, reports)
 	}()
-	leader := (<-started).Pid
-
-	_, _ = io.Copy(io.Discard, control)
-	for gone := false; !gone; {
-		p.killAll(leader)
-		select {
-		case <-reaped:
-			gone = true
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-	return errors.Join(group.remove(), removeIn(sessions, filepath.Base(p.Dir)))
-}
-
-// start confines the calling thread and runs the program from it. The server
-// is handed the tree's folder and, with namespaces, its exit.
-func (p *plan) start(group *openCgroup, outcome *report) (handover []*os.File, err error) {
-	attributes := &syscall.SysProcAttr{Setsid: true}
-	if p.UID != 0 {
-		attributes.Credential = &syscall.Credential{Uid: uint32(p.UID), Gid: uint32(p.UID)}
-	}
-	inGroup, err := group.prepare(attributes)
-	if err != nil {
-		return nil, fmt.Errorf("open the session's cgroup: %w", err)
-	}
-	folder, exit, err := p.confine(attributes, outcome)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := os.Open(folder)
-	if err != nil {
-		return nil, err
-	}
-	handover = append([]*os.File{opened}, exit...)
-	files := []uintptr{0}
-	for i := range p.Files {
-		fd := controlFD + 1 + i
-		syscall.CloseOnExec(fd)
-		defer syscall.Close(fd)
-		files = append(files, uintptr(fd))
-	}
-	if len(p.Argv) == 0 {
-		return handover, p.checkReach(folder)
-	}
-
-	env := append([]string{"HOME=" + filepath.Join(folder, "home"), "TMPDIR=" + p.tempDir(folder), "PATH=/usr/bin:/bin"}, p.Env...)
-	err = inGroup(func() (err error) {
-		outcome.Pid, err = syscall.ForkExec(p.Argv[0], p.Argv, &syscall.ProcAttr{Dir: folder, Env: env, Files: files, Sys: attributes})
-		return err
+	w.onConfinedThread(func() {
+		var outcome report
+		handover, err := w.build(&outcome)
+		control.answer(outcome, handover, err)
 	})
-	if err != nil {
-		return nil, fmt.Errorf("run %s: %w", p.Argv[0], err)
+
+	for files, err := control.receiveFiles(); err == nil && len(files) > 0; files, err = control.receiveFiles() {
+		go w.serve(files[0], files[1:])
 	}
-	return handover, nil
+	w.children.exterminate(w.killAll)
+	return errors.Join(w.group.remove(), removeIn(sessions, filepath.Base(w.Dir)))
 }
 
-// furnish makes the folders that the program expects, and hands them to its user.
+func (w *warden) onConfinedThread(work func()) {
+	done := make(chan struct{})
+	w.confined <- func() {
+		defer close(done)
+		work()
+	}
+	<-done
+}
+
+// build confines the calling thread. The server is handed the tree's folder and, with namespaces, its exit.
+func (w *warden) build(outcome *report) (handover []*os.File, err error) {
+	if w.folder, handover, err = w.confine(outcome); err != nil {
+		return nil, err
+	}
+	opened, err := os.Open(w.folder)
+	if err == nil && w.Trial {
+		err = w.checkReach()
+	}
+	return append([]*os.File{opened}, handover...), err
+}
+
+// serve carries out one request.
+func (w *warden) serve(socket *os.File, files []*os.File) {
+	defer closeFiles(files)
+	asker, err := channelOf(socket)
+	if err != nil {
+		return
+	}
+	defer asker.Close()
+	var r request
+	if asker.in.Decode(&r) != nil {
+		return
+	}
+	if r.Port != 0 {
+		conn, err := dialLoopback(r.Port)
+		asker.answer(report{}, []*os.File{conn}, err)
+		return
+	}
+	c, handover, err := w.run(r, files)
+	closeFiles(files)
+	if asker.answer(report{Pid: c.pid}, handover, err); err != nil || r.Detach {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, asker)
+		w.children.kill(c)
+	}()
+	_ = asker.say(report{Status: <-c.ended}) // the server may have let go
+}
+
+// furnish makes the folders that programs expect, and hands them to their user.
 func (p *plan) furnish(folder string) error {
 	for _, name := range []string{"home", "tmp", filesName} {
 		if err := os.MkdirAll(filepath.Join(folder, name), 0o700); err != nil {
@@ -159,11 +164,11 @@ func (p *plan) readable() []string {
 }
 
 // checkReach says whether a user of the tree's own could get to its folder and its program.
-func (p *plan) checkReach(folder string) error {
-	if p.UID == 0 || p.Namespaces {
+func (w *warden) checkReach() error {
+	if w.UID == 0 || w.Namespaces {
 		return nil
 	}
-	for _, path := range append([]string{folder}, p.ReadPaths...) {
+	for _, path := range append([]string{w.folder}, w.ReadPaths...) {
 		for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
 			if info, err := os.Stat(dir); err == nil && info.Mode().Perm()&0o001 == 0 {
 				return fmt.Errorf("other users cannot enter %s", dir)
@@ -171,21 +176,4 @@ func (p *plan) checkReach(folder string) error {
 		}
 	}
 	return nil
-}
-
-// reap collects every child and adopted orphan, and reports the program's exit.
-func reap(program int, reports *json.Encoder) {
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		switch {
-		case errors.Is(err, syscall.EINTR):
-		case err != nil:
-			return
-		case pid == program && status.Signaled():
-			_ = reports.Encode(report{Error: "signal: " + status.Signal().String()})
-		case pid == program:
-			_ = reports.Encode(report{Error: fmt.Sprintf("exit status %d", status.ExitStatus())})
-		}
-	}
 }

@@ -64,6 +64,13 @@ func testExit(t *testing.T, j *Jail) {
 func testMemoryCap(t *testing.T, j *Jail) {
 	const hold64MiB = `x=x; for i in $(seq 26); do x=$x$x; done; read line <&3`
 	testBreach(t, j, Limits{MemoryBytes: 32 << 20}, hold64MiB, LimitError{Resource: "memory", Cap: "32 MiB"})
+
+	late := startShell(t, j, Limits{}, `read line <&3; `+hold64MiB)
+	must(t, late.Limit(Limits{MemoryBytes: 24 << 20}))
+	fmt.Fprintln(late.in)
+	if err := late.awaitEnd(t); err.Error() != "memory limit of 24 MiB exceeded" {
+		t.Errorf("with a cap that was set later, the tree ended with %q", err)
+	}
 }
 
 func testThreadCap(t *testing.T, j *Jail) {

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,6 +35,22 @@ func (p *plan) buildNetwork(outcome *report) ([]*os.File, error) {
 	defer listener.Close()
 	exit, err := listener.File()
 	return []*os.File{exit}, err
+}
+
+// SocketPath is the absolute path at which a program makes a Unix socket for DialSocket. Such a path has 108 bytes.
+func (*Tree) SocketPath(name string) string { return "/proc/self/cwd/" + name }
+
+// DialSocket connects to a Unix socket in the tree's folder, and follows no link out of it.
+func (t *Tree) DialSocket(ctx context.Context, name string) (net.Conn, error) {
+	socket, err := t.folder.OpenFile(name, unix.O_PATH, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	if info, err := socket.Stat(); err != nil || info.Mode().Type() != fs.ModeSocket {
+		return nil, fmt.Errorf("%s is not a socket", name)
+	}
+	return new(net.Dialer).DialContext(ctx, "unix", fmt.Sprint("/proc/self/fd/", socket.Fd()))
 }
 
 // addDeadEnd adds an interface that leads nowhere. With loopback alone, Chromium tells pages that they are offline.

@@ -3,6 +3,8 @@
 package jail
 
 import (
+	"context"
+	"net"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -18,14 +20,14 @@ func selfPath() (string, error) { return os.Executable() }
 
 func (tier) initAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-func (p *plan) confine(*syscall.SysProcAttr, *report) (string, []*os.File, error) {
+func (p *plan) confine(*report) (string, []*os.File, error) {
 	return p.Dir, nil, p.furnish(p.Dir)
 }
 
 func (*plan) tempDir(folder string) string { return filepath.Join(folder, "tmp") }
 
-func (*plan) killAll(leader int) {
-	if leader > 0 {
+func (*plan) killAll(leaders []int) {
+	for _, leader := range leaders {
 		_ = syscall.Kill(-leader, syscall.SIGKILL) // it may have exited
 	}
 }
@@ -33,7 +35,23 @@ func (*plan) killAll(leader int) {
 // Usage is unknown here.
 func (*Tree) Usage() host.Footprint { return host.Footprint{} }
 
-func (*Tree) watch() {}
+// Limit does nothing here.
+func (*Tree) Limit(Limits) error { return nil }
+
+type capsInForce struct{}
+
+func (*Tree) enforce(Limits) {}
+func (*Tree) breach() error  { return nil }
+
+func (*plan) childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
+
+// DialSocket connects to a Unix socket in the tree's folder.
+func (t *Tree) DialSocket(ctx context.Context, name string) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "unix", t.SocketPath(name))
+}
+
+// SocketPath is the absolute path at which a program makes a Unix socket for DialSocket.
+func (t *Tree) SocketPath(name string) string { return filepath.Join(t.dir, name) }
 
 const memoryCap, cpuCap, pidCap = "memory", "cpu", "pids"
 
@@ -53,7 +71,6 @@ func (*cgroups) canKill() bool                          { return false }
 func (*cgroups) close()                                 {}
 
 func (g *cgroup) open() (*cgroup, error) { return g, nil }
-func (*cgroup) breach(Limits) error      { return nil }
 func (*cgroup) kill()                    {}
 func (*cgroup) remove() error            { return nil }
 
@@ -62,5 +79,5 @@ func (*cgroup) prepare(*syscall.SysProcAttr) (func(func() error) error, error) {
 }
 
 func (t *Tree) setFrozen(frozen bool) {
-	_ = syscall.Kill(-t.leader, stopSignal(frozen)) // it may have exited
+	_ = syscall.Kill(-t.program.Pid, stopSignal(frozen)) // it may have exited
 }

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,14 +18,16 @@ import (
 func systemPaths() []string {
 	return []string{
 		"/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share",
-		"/usr/local/lib", "/usr/local/share/fonts", "/nix/store", "/var/cache/fontconfig",
+		"/usr/local/bin", "/usr/local/lib", "/usr/local/share/fonts", "/nix/store", "/var/cache/fontconfig",
 		"/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/certs",
 		"/etc/pki/ca-trust", "/etc/chromium", "/etc/opt/chrome",
 		"/sys/devices/system/cpu",
 	}
 }
 
-func devices() []string { return []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"} }
+func devices() []string {
+	return []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty"}
+}
 
 // buildRoot replaces the root with an empty one that shows only what the tree
 // needs. It is pivot_root, not chroot, since the kernel refuses Chromium's
@@ -50,6 +53,7 @@ func (p *plan) buildRoot() error {
 	}{
 		{"/", "tmpfs", "mode=755,size=1m", plain},
 		{"/dev/shm", "tmpfs", "mode=1777", plain},
+		{"/dev/pts", "devpts", "newinstance,ptmxmode=666,max=256", unix.MS_NOSUID | unix.MS_NOEXEC},
 		// Writable, for the uid maps of Chromium's sandbox. Mounted while the host's is in sight, as a user namespace requires.
 		{"/proc", "proc", "", plain | unix.MS_NOEXEC},
 	} {
@@ -66,7 +70,7 @@ func (p *plan) buildRoot() error {
 	if err := p.furnish(root + innerDir); err != nil {
 		return err
 	}
-	if err := os.Symlink("/proc/self/fd", root+"/dev/fd"); err != nil {
+	if err := p.fitOut(root); err != nil {
 		return err
 	}
 	if err := p.showHost(root); err != nil {
@@ -88,6 +92,23 @@ func (p *plan) buildRoot() error {
 		}
 	}
 	return nil
+}
+
+// fitOut adds the links and the small files that ordinary programs count on.
+func (p *plan) fitOut(root string) error {
+	uid := cmp.Or(p.UID, os.Geteuid())
+	err := errors.Join(os.Mkdir(root+"/etc", 0o755), os.Mkdir(root+"/tmp", 0o755), unix.Mount(root+innerDir+"/tmp", root+"/tmp", "", unix.MS_BIND, ""))
+	for name, target := range map[string]string{"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx"} {
+		err = errors.Join(err, os.Symlink(target, root+"/dev/"+name))
+	}
+	for name, text := range map[string]string{
+		"/etc/hosts":  "127.0.0.1 localhost session.localhost\n",
+		"/etc/passwd": fmt.Sprintf("session:x:%d:%[1]d:session:%s/home:/bin/sh\n", uid, innerDir),
+		"/etc/group":  fmt.Sprintf("session:x:%d:\n", uid),
+	} {
+		err = errors.Join(err, os.WriteFile(root+name, []byte(text), 0o644))
+	}
+	return err
 }
 
 // mountFolder puts the tree's folder in memory, where a profile's many small

@@ -5,7 +5,6 @@ package jail
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -27,8 +26,12 @@ type Spec struct {
 	// Files become the program's descriptors from 1: stdout, stderr, 3 and so on.
 	Files  []*os.File
 	Limits Limits
-	// ExitFlag, if set, is added to Argv with the address of the tree's Exit after it.
-	ExitFlag string
+	// ReadPaths adds to the Jail's.
+	ReadPaths []string
+	// ScratchBytes adds to the Jail's, if the folder is in memory.
+	ScratchBytes int64
+	// Prepare, if set, runs when the jail is built and before the program starts. It may add to Argv.
+	Prepare func(t *Tree, spec *Spec) error
 }
 
 // Limits cap a tree. Zero is no cap.
@@ -56,20 +59,24 @@ type Tree struct {
 	// Exit accepts the only connections that can leave the tree. It is in the
 	// tree's network namespace, on every address, or else on the host's loopback.
 	Exit net.Listener
+	// ExitAddress is where the tree's programs dial it.
+	ExitAddress netip.AddrPort
 
 	jail *Jail
 	dir  string
 	// folder is the one that the program sees, which may be in memory.
 	folder  *os.Root
 	uid     int
-	limits  Limits
 	group   *cgroup
 	init    *os.Process
-	control *net.UnixConn
-	// leader is the program's pid, where no PID namespace hides it.
-	leader int
-	note   string
+	control *channel
+	// program is nil in a trial.
+	program *Process
+	note    string
+	// scratch is the size of the folder if it is in memory, and otherwise 0.
+	scratch, diskQuota int64
 
+	caps    capsInForce
 	ice     ice
 	helpers sync.WaitGroup
 	ended   context.Context
@@ -90,7 +97,7 @@ var errClosed = errors.New("closed by the server")
 
 // Start runs a program in a new tree.
 func (j *Jail) Start(ctx context.Context, spec Spec) (*Tree, error) {
-	t := &Tree{ID: newID(), jail: j, limits: spec.Limits}
+	t := &Tree{ID: newID(), jail: j, diskQuota: spec.Limits.DiskBytes}
 	t.dir = filepath.Join(j.tier.dir, t.ID)
 	t.ended, t.end = context.WithCancelCause(context.Background())
 	if err := t.start(ctx, spec); err != nil {
@@ -113,68 +120,69 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	if t.group, err = j.groups.create(t.ID, spec.Limits); err != nil {
 		return fmt.Errorf("make the session's cgroup: %w", err)
 	}
-	exit := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), innerExitPort)
-	if !j.tier.namespaces {
-		if t.Exit, err = t.openHostExit(ctx); err != nil {
-			return fmt.Errorf("open the session's exit: %w", err)
+	if err := t.build(ctx, spec); err != nil || len(spec.Argv) == 0 {
+		return err
+	}
+	if spec.Prepare != nil {
+		if err := spec.Prepare(t, &spec); err != nil {
+			return err
 		}
-		exit = netip.MustParseAddrPort(t.Exit.Addr().String())
 	}
-	if spec.ExitFlag != "" {
-		spec.Argv = append(slices.Clone(spec.Argv), spec.ExitFlag+exit.String())
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
 	}
-	if err := t.startInit(spec.Files); err != nil {
-		return fmt.Errorf("start the jail's init: %w", err)
+	defer null.Close()
+	if t.program, err = t.run(ctx, request{Argv: spec.Argv, Env: spec.Env}, append([]*os.File{null}, spec.Files...)); err != nil {
+		return err
 	}
-
-	defer context.AfterFunc(ctx, func() { _ = t.control.SetDeadline(time.Now()) })()
-	reports := json.NewDecoder(t.control)
-	var started report
-	var handover []*os.File
-	err = json.NewEncoder(t.control).Encode(plan{
-		Argv: spec.Argv, Env: spec.Env, Files: len(spec.Files), Dir: t.dir, UID: t.uid,
-		Namespaces: j.tier.namespaces, Landlock: j.tier.landlock,
-		ReadPaths: j.options.ReadPaths, ScratchBytes: j.options.ScratchBytes, Cgroup: t.group,
-		SharedDir: j.sharedDir(), Shared: j.sharedPaths(), ExitPort: exit.Port(),
-	})
-	if err == nil {
-		started, handover, err = receiveStart(t.control, reports)
-	}
-	for _, file := range handover {
-		defer file.Close()
-	}
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case err != nil:
-		return fmt.Errorf("the jail's init did not answer: %w", err)
-	case started.Error != "":
-		return errors.New(started.Error)
-	}
-	folder := t.dir
-	if j.tier.namespaces {
-		folder = fmt.Sprint("/proc/self/fd/", handover[0].Fd())
-		if t.Exit, err = net.FileListener(handover[1]); err != nil {
-			return fmt.Errorf("open the session's exit: %w", err)
-		}
-	} else {
-		t.leader = started.Pid
-	}
-	if t.folder, err = os.OpenRoot(folder); err != nil {
-		return fmt.Errorf("open the session folder: %w", err)
-	}
-	t.note = started.Note
-	t.helpers.Go(func() { t.awaitExit(reports) })
-	if l := t.limits; l.MemoryBytes > 0 || l.CPUPercent > 0 || l.Pids > 0 {
-		t.helpers.Go(t.watch)
-	}
-	if t.limits.DiskBytes > 0 {
+	t.helpers.Go(t.awaitExit)
+	t.enforce(spec.Limits)
+	if t.diskQuota > 0 {
 		t.helpers.Go(t.watchDisk)
 	}
 	return nil
 }
 
-func (t *Tree) startInit(files []*os.File) error {
+// build starts the init, and has it build the jail.
+func (t *Tree) build(ctx context.Context, spec Spec) (err error) {
+	j := t.jail
+	t.ExitAddress = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), innerExitPort)
+	if !j.tier.namespaces {
+		if t.Exit, err = t.openHostExit(ctx); err != nil {
+			return fmt.Errorf("open the session's exit: %w", err)
+		}
+		t.ExitAddress = netip.MustParseAddrPort(t.Exit.Addr().String())
+	}
+	if j.inMemory() {
+		t.scratch = j.options.ScratchBytes + spec.ScratchBytes
+	}
+	if err := t.startInit(); err != nil {
+		return fmt.Errorf("start the jail's init: %w", err)
+	}
+	built, handover, err := t.control.ask(ctx, plan{
+		Dir: t.dir, UID: t.uid, Namespaces: j.tier.namespaces, Landlock: j.tier.landlock, Trial: len(spec.Argv) == 0,
+		ReadPaths: slices.Concat(j.options.ReadPaths, spec.ReadPaths), ScratchBytes: t.scratch, Cgroup: t.group,
+		SharedDir: j.sharedDir(), Shared: j.sharedPaths(), ExitPort: t.ExitAddress.Port(),
+	})
+	if err != nil {
+		return err
+	}
+	defer closeFiles(handover)
+	folder := t.dir
+	if t.note = built.Note; j.tier.namespaces {
+		folder = fmt.Sprint("/proc/self/fd/", handover[0].Fd())
+		if t.Exit, err = net.FileListener(handover[1]); err != nil {
+			return fmt.Errorf("open the session's exit: %w", err)
+		}
+	}
+	if t.folder, err = os.OpenRoot(folder); err != nil {
+		return fmt.Errorf("open the session folder: %w", err)
+	}
+	return nil
+}
+
+func (t *Tree) startInit() error {
 	self, err := selfPath()
 	if err != nil {
 		return err
@@ -194,20 +202,29 @@ func (t *Tree) startInit(files []*os.File) error {
 		Dir: "/",
 		// One thread is all that it needs, and each counts against the host's limit.
 		Env:   []string{"GOMAXPROCS=1"},
-		Files: append([]*os.File{null, null, null, theirs}, files...),
+		Files: []*os.File{null, null, null, theirs},
 		Sys:   t.jail.tier.initAttributes(),
 	})
 	return err
 }
 
-func (t *Tree) awaitExit(reports *json.Decoder) {
-	exit := report{Error: "the jail's init was killed"}
-	_ = reports.Decode(&exit) // an init that dies sends nothing
-	if breach := t.group.breach(t.limits); breach != nil {
+func (t *Tree) awaitExit() {
+	status, err := t.program.Wait()
+	if breach := t.breach(); breach != nil {
 		t.end(breach)
 	}
-	t.end(errors.New(exit.Error))
+	switch {
+	case err != nil:
+		t.end(err)
+	case status.Signaled():
+		t.end(errors.New("signal: " + status.Signal().String()))
+	default:
+		t.end(fmt.Errorf("exit status %d", status.ExitStatus()))
+	}
 }
+
+// Folder is the one that the tree's programs see. uid must own whatever is put there, unless it is 0.
+func (t *Tree) Folder() (folder *os.Root, uid int) { return t.folder, t.uid }
 
 // filesName is the part of a tree's folder that is always on disk.
 const filesName = "files"
@@ -243,6 +260,9 @@ func (t *Tree) Close() {
 		if t.control != nil {
 			_ = t.control.Close()
 		}
+		if t.program != nil {
+			t.program.Close()
+		}
 		t.helpers.Wait()
 		if t.folder != nil {
 			_ = t.folder.Close()
@@ -268,13 +288,13 @@ func (t *Tree) awaitInit() {
 		_ = t.init.Kill()
 	})
 	defer overdue.Stop()
-	if state, err := t.init.Wait(); err == nil && state.Success() || t.leader == 0 {
+	if state, err := t.init.Wait(); err == nil && state.Success() || t.program == nil || t.jail.tier.namespaces {
 		return
 	}
 	// Without its init, the rest falls to us. If we are PID 1, so does the reaping.
-	_ = syscall.Kill(-t.leader, syscall.SIGKILL)
+	_ = syscall.Kill(-t.program.Pid, syscall.SIGKILL)
 	for {
-		if _, err := syscall.Wait4(-t.leader, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
+		if _, err := syscall.Wait4(-t.program.Pid, nil, 0, nil); err != nil && !errors.Is(err, syscall.EINTR) {
 			return
 		}
 	}

@@ -23,13 +23,13 @@ type users struct {
 func newUsers() *users {
 	u := &users{first: 0x7800_0000, count: 1 << 24, taken: map[int]bool{}}
 	mapping, _ := os.ReadFile("/proc/self/uid_map") // without one, every uid exists
-	if len(mapping) > 0 && !maps(string(mapping), u.first, u.count) {
+	if len(mapping) > 0 && !covers(string(mapping), u.first, u.count) {
 		u.first, u.count = 61184, 4336
 	}
 	return u
 }
 
-func maps(uidMap string, first, count int) bool {
+func covers(uidMap string, first, count int) bool {
 	for line := range strings.Lines(uidMap) {
 		var inner, outer, length int64
 		if _, err := fmt.Sscan(line, &inner, &outer, &length); err == nil && inner <= int64(first) && int64(first+count) <= inner+length {

@@ -49,13 +49,10 @@ func Start(attachment *mux.Attachment, guard *gate.Gate) *Keeper {
 	k := &Keeper{attachment: attachment, gate: guard, tabs: map[string]string{}, pages: map[string]*page{}}
 	k.follow("", "tab")
 	k.workers.Go(func() {
-		for batch, err := attachment.Receive(); err == nil; batch, err = attachment.Receive() {
-			cdp.Revise(batch, func(message cdp.Message) ([]cdp.Message, bool) {
-				guard.Review(message)
-				k.notice(message)
-				return nil, true
-			})
-		}
+		attachment.Listen(func(message cdp.Message) {
+			guard.Review(message)
+			k.notice(message)
+		})
 	})
 	return k
 }
@@ -69,9 +66,8 @@ func (k *Keeper) Wait() {
 	k.workers.Wait()
 }
 
-// tell sends a command whose answer does not matter.
 func (k *Keeper) tell(session, method, params string) {
-	_ = k.attachment.Send(cdp.Command{Session: session, Method: method, Params: jsontext.Value(params)}) // a browser that has gone ends the session
+	k.attachment.TellIn(session, method, jsontext.Value(params))
 }
 
 func (k *Keeper) follow(session, kind string) {
@@ -79,13 +75,7 @@ func (k *Keeper) follow(session, kind string) {
 }
 
 func (k *Keeper) notice(event cdp.Message) {
-	var about struct {
-		Session string `json:"sessionId"`
-		Target  struct {
-			ID   string `json:"targetId"`
-			Type string `json:"type"`
-		} `json:"targetInfo"`
-	}
+	var about cdp.Attached
 	method := string(event.Method)
 	if (method == "Target.attachedToTarget" || method == "Target.detachedFromTarget") && event.Decode(&about) != nil {
 		return
@@ -93,13 +83,13 @@ func (k *Keeper) notice(event cdp.Message) {
 	k.mu.Lock()
 	var then func()
 	switch p := k.pages[string(event.Session)]; {
-	case method == "Target.attachedToTarget" && about.Target.Type == "tab":
-		k.tabs[about.Session] = about.Target.ID
+	case method == "Target.attachedToTarget" && about.Info.Type == "tab":
+		k.tabs[about.Session] = about.Info.ID
 		then = func() { k.follow(about.Session, "page") }
 	case method == "Target.attachedToTarget":
-		k.pages[about.Session] = &page{id: about.Target.ID, tab: k.tabs[string(event.Session)]}
+		k.pages[about.Session] = &page{id: about.Info.ID, tab: k.tabs[string(event.Session)]}
 		// Only a CDP session that saw a dialog open can close it.
-		then = func() { k.tell(about.Session, "Page.enable", "") }
+		then = func() { k.tell(about.Session, "Page.enable", "{}") }
 	case method == "Target.detachedFromTarget":
 		maps.DeleteFunc(k.pages, func(session string, p *page) bool { return session == about.Session || p.tab == k.tabs[about.Session] })
 		delete(k.tabs, about.Session)

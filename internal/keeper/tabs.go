@@ -12,17 +12,10 @@ import (
 
 // List returns the open tabs, stuck ones included.
 func (k *Keeper) List(ctx context.Context) ([]api.Tab, error) {
-	var listed struct {
-		Targets []struct {
-			ID    string `json:"targetId"`
-			Type  string `json:"type"`
-			Title string `json:"title"`
-			URL   string `json:"url"`
-		} `json:"targetInfos"`
-	}
+	var listed cdp.Targets
 	tabs := []api.Tab{}
 	err := k.attachment.Call(ctx, "", "Target.getTargets", nil, &listed)
-	for _, target := range listed.Targets {
+	for _, target := range listed.List {
 		if target.Type == "page" && !k.attachment.Hidden(target.ID) {
 			tabs = append(tabs, api.Tab{ID: target.ID, Type: target.Type, Title: target.Title, URL: target.URL})
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 )
@@ -26,6 +27,8 @@ type Attachment struct {
 	// root is the CDP session that stands in for "no session".
 	root  string
 	inbox *inbox
+	// conn is nil unless the attachment has a connection to itself.
+	conn io.Closer
 
 	unanswered int // guarded by mux.mu
 }
@@ -108,6 +111,11 @@ func (a *Attachment) Call(ctx context.Context, session, method string, params, r
 // Tell sends a command on the attachment's root session, and drops the reply.
 func (a *Attachment) Tell(method string, params any) { a.mux.tell(a.root, method, params) }
 
+// TellIn is Tell on another of its CDP sessions.
+func (a *Attachment) TellIn(session, method string, params any) {
+	a.mux.tell(cmp.Or(session, a.root), method, params)
+}
+
 func errNoSession() *cdp.Error {
 	return cdp.Errorf(cdp.SessionNotFound, "Session with given id not found.")
 }
@@ -132,6 +140,24 @@ func (a *Attachment) deliver(event cdp.Message) {
 // after the last of them. Only one goroutine may call it.
 func (a *Attachment) Receive() ([][]byte, error) { return a.inbox.take() }
 
+// Listen gives notice each message until the attachment ends. It is for the server's own attachments.
+func (a *Attachment) Listen(notice func(cdp.Message)) {
+	for batch, err := a.Receive(); err == nil; batch, err = a.Receive() {
+		scanAll(batch, notice)
+	}
+}
+
+// Pending gives notice the messages that have already arrived.
+func (a *Attachment) Pending(notice func(cdp.Message)) { scanAll(a.inbox.drain(), notice) }
+
+func scanAll(batch [][]byte, notice func(cdp.Message)) {
+	for _, raw := range batch {
+		if message, err := cdp.Scan(raw); err == nil {
+			notice(message)
+		}
+	}
+}
+
 // Unanswered counts the party's commands that are with the browser.
 func (a *Attachment) Unanswered() int {
 	a.mux.mu.Lock()
@@ -150,5 +176,9 @@ func (a *Attachment) Close() {
 	a.mux.mu.Lock()
 	a.mux.forget(a.root)
 	a.mux.mu.Unlock()
+	if a.conn != nil {
+		_ = a.conn.Close()
+		return
+	}
 	a.mux.tell("", "Target.detachFromTarget", map[string]string{"sessionId": a.root})
 }

@@ -56,6 +56,13 @@ func (in *inbox) take() ([][]byte, error) {
 	return messages, nil
 }
 
+func (in *inbox) drain() (messages [][]byte) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	messages, in.messages, in.bytes = in.messages, nil, 0
+	return messages
+}
+
 func (in *inbox) end(err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()

@@ -60,15 +60,19 @@ type owner struct {
 // New serves the pipe until reading it fails. Messages from the browser may be
 // up to maxMessage bytes, and so may an attachment's backlog.
 func New(commands io.Writer, messages io.Reader, maxMessage int) *Mux {
-	m := &Mux{
+	m := newMux(commands, maxMessage)
+	go m.read(messages)
+	return m
+}
+
+func newMux(commands io.Writer, maxMessage int) *Mux {
+	return &Mux{
 		writer:     cdp.NewWriter(commands),
 		maxMessage: maxMessage,
 		done:       make(chan struct{}),
 		pending:    map[int64]call{},
 		owners:     map[string]owner{},
 	}
-	go m.read(cdp.NewReader(messages, maxMessage))
-	return m
 }
 
 // Done is closed once the pipe has failed and all that it held has been routed.
@@ -155,7 +159,8 @@ func (m *Mux) settle(id int64, c call) {
 	}
 }
 
-func (m *Mux) read(pipe *cdp.Reader) {
+func (m *Mux) read(messages io.Reader) {
+	pipe := cdp.NewReader(messages, m.maxMessage)
 	for {
 		message, size, err := pipe.Read()
 		m.mu.Lock()

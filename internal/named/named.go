@@ -15,6 +15,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/store"
 )
@@ -26,8 +27,9 @@ const recordLife = 7 * 24 * time.Hour
 type Options struct {
 	Sessions *session.Manager
 	Store    *store.Store
-	// Sandbox describes the state of Chromium's sandbox.
-	Sandbox func() string
+	Projects *project.Registry
+	// Sandbox describes the state of a kind's sandbox.
+	Sandbox func(api.Kind) string
 	Log     *slog.Logger
 }
 
@@ -37,11 +39,14 @@ type Registry struct {
 	events  events
 
 	mu sync.Mutex
-	// live holds each session that has not ended, under its id and under its name.
+	// live holds each session that has not ended, under its id and under its nameKey.
 	live map[string]*entry
 }
 
+func nameKey(project, name string) string { return project + "/" + name }
+
 type entry struct {
+	account *project.Account
 	// request is complete, and has the proxy's password, which the record does not.
 	request api.CreateBrowser
 	// made is closed once the rest is set, or making it has failed and session is nil.
@@ -75,9 +80,9 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 
 // Create makes a session and returns once it is awake. If the name is taken it
 // wakes that session instead, unless the request contradicts it. However many race, one makes it.
-func (r *Registry) Create(ctx context.Context, request api.CreateBrowser, network egress.Spec) (_ View, created bool, err error) {
+func (r *Registry) Create(ctx context.Context, account *project.Account, request api.CreateBrowser, network egress.Spec) (_ View, created bool, err error) {
 	for {
-		e, created := r.claim(request)
+		e, created := r.claim(account, request)
 		if created {
 			err = r.make(ctx, e, network)
 			return r.view(e), true, err
@@ -100,26 +105,30 @@ func (r *Registry) Create(ctx context.Context, request api.CreateBrowser, networ
 	}
 }
 
-func (r *Registry) claim(request api.CreateBrowser) (e *entry, created bool) {
+func (r *Registry) claim(account *project.Account, request api.CreateBrowser) (e *entry, created bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e := r.live[request.Name]; e != nil {
+	if e := r.live[nameKey(account.Name, request.Name)]; e != nil {
 		return e, false
 	}
-	e = &entry{request: withDefaults(request), made: make(chan struct{})}
+	e = &entry{account: account, request: withDefaults(request), made: make(chan struct{})}
 	if request.Name != "" {
-		r.live[request.Name] = e
+		r.live[nameKey(account.Name, request.Name)] = e
 	}
 	return e, true
 }
 
 func (r *Registry) make(ctx context.Context, e *entry, network egress.Spec) error {
 	spec := sessionSpec(e.request, network)
+	spec.Account = e.account
 	spec.Changed = func(_ *session.Session, state api.State) { r.changed(e, state) }
 	recorded := false
 	made, err := r.options.Sessions.Open(ctx, spec, func(s *session.Session) error {
+		if room, refusal := e.account.Room(); room == 0 {
+			return refusal
+		}
 		now := time.Now().UTC()
-		e.record = api.Browser{ID: s.ID, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: r.options.Sandbox(), CreatedAt: now}
+		e.record = api.Browser{ID: s.ID, Project: e.account.Name, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: r.options.Sandbox(e.request.Kind), CreatedAt: now}
 		if spec.TimeLimit > 0 {
 			e.record.ExpiresAt = now.Add(spec.TimeLimit)
 		}
@@ -150,7 +159,7 @@ func (r *Registry) make(ctx context.Context, e *entry, network egress.Spec) erro
 func (r *Registry) forget(e *entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.live, e.request.Name)
+	delete(r.live, nameKey(e.account.Name, e.request.Name))
 	delete(r.live, e.record.ID)
 }
 
@@ -172,9 +181,10 @@ func (r *Registry) view(e *entry) View {
 		return v
 	}
 	status := e.session.Status()
-	v.State, v.Usage, v.Sandbox = status.State, status.Usage, r.options.Sandbox()
+	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), r.options.Sandbox(e.request.Kind)
 	if ending := e.session.Ending(); ending != nil {
 		v.State, v.EndReason, v.EndedAt = api.Ended, ending.Text, time.Now().UTC()
+		v.Usage.BytesKept = 0
 		if ending.Cause == session.TimeLimit {
 			v.EndReason = "expired"
 		}
@@ -184,30 +194,31 @@ func (r *Registry) view(e *entry) View {
 	return v
 }
 
-func (r *Registry) find(idOrName string) *entry {
+func (r *Registry) find(project, idOrName string) *entry {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e := r.live[idOrName]; e != nil && e.session != nil {
+	if e := cmp.Or(r.live[nameKey(project, idOrName)], r.live[idOrName]); e != nil && e.session != nil {
 		return e
 	}
 	return nil
 }
 
-// Get looks a session up, and never wakes it.
-func (r *Registry) Get(ctx context.Context, idOrName string) (View, error) {
-	if e := r.find(idOrName); e != nil {
-		return r.view(e), nil
+// Get looks a session up, and never wakes it. A name is the viewer's project's.
+func (r *Registry) Get(ctx context.Context, viewer project.Viewer, idOrName string) (v View, err error) {
+	if e := r.find(viewer.Account.Name, idOrName); e != nil {
+		v = r.view(e)
+	} else {
+		v.Browser, err = r.options.Store.Get(ctx, viewer.Account.Name, idOrName)
 	}
-	record, err := r.options.Store.Get(ctx, idOrName)
-	if errors.Is(err, store.ErrNotFound) {
-		err = api.Errorf(api.NotFound, "no such session: none has that id or name")
+	if errors.Is(err, store.ErrNotFound) || err == nil && !viewer.Sees(v.Project) {
+		return View{}, api.Errorf(api.NotFound, "no such session: none has that id or name")
 	}
-	return View{Browser: record}, err
+	return v, err
 }
 
 // Live is Get for a session that must not have ended.
-func (r *Registry) Live(ctx context.Context, idOrName string) (View, error) {
-	v, err := r.Get(ctx, idOrName)
+func (r *Registry) Live(ctx context.Context, viewer project.Viewer, idOrName string) (View, error) {
+	v, err := r.Get(ctx, viewer, idOrName)
 	if err == nil && v.Session == nil {
 		err = api.Errorf(api.Conflict, "the session has ended: %s", cmp.Or(v.EndReason, "it is gone"))
 	}
@@ -219,7 +230,7 @@ func (r *Registry) List(ctx context.Context, query store.Query) ([]View, int64, 
 	records, next, err := r.options.Store.List(ctx, query)
 	views := make([]View, len(records))
 	for i, record := range records {
-		if e := r.find(record.ID); e != nil {
+		if e := r.find(record.Project, record.ID); e != nil {
 			views[i] = r.view(e)
 		} else {
 			views[i] = View{Browser: record}

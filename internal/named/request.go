@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // Chromium has its own list, so the host need have none
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/policy"
 	"github.com/tabhutch/tabhutch/internal/session"
 )
@@ -23,6 +25,15 @@ func Check(request api.CreateBrowser) error {
 	if strings.HasPrefix(request.Name, session.IDPrefix) {
 		return api.Errorf(api.BadRequest, "name must not start with %s, as ids do", session.IDPrefix)
 	}
+	if _, err := time.LoadLocation(request.Timezone); err != nil || request.Timezone == "Local" {
+		return api.Errorf(api.BadRequest, "timezone: %q is not a time zone; give a name such as Europe/Berlin", request.Timezone)
+	}
+	if request.Kind == api.Lightpanda && request.Viewport != nil {
+		return api.Errorf(api.KindUnsupported, "viewport: Lightpanda lays nothing out")
+	}
+	if request.Kind == api.Lightpanda && strings.Contains(strings.ToLower(request.UserAgent), "mozilla") {
+		return api.Errorf(api.KindUnsupported, "user_agent: Lightpanda takes none with Mozilla in it")
+	}
 	for key, value := range request.Labels {
 		if !labelKey.MatchString(key) || len(value) > 256 {
 			return api.Errorf(api.BadRequest, "labels: a key is 1 to 63 letters, digits and ._/-, and a value at most 256 bytes")
@@ -32,7 +43,7 @@ func Check(request api.CreateBrowser) error {
 }
 
 func withDefaults(r api.CreateBrowser) api.CreateBrowser {
-	r.Kind, r.Isolation = cmp.Or(r.Kind, "chromium-headless"), cmp.Or(r.Isolation, "process")
+	r.Kind, r.Isolation = cmp.Or(r.Kind, api.Headless), cmp.Or(r.Isolation, "process")
 	r.SleepAfterSeconds = cmp.Or(r.SleepAfterSeconds, new(10.0))
 	r.IdleSleepSeconds, r.TTLSeconds = cmp.Or(r.IdleSleepSeconds, new(0.0)), cmp.Or(r.TTLSeconds, new(0.0))
 	network := *cmp.Or(r.Network, &api.Network{})
@@ -54,7 +65,8 @@ func redacted(r api.CreateBrowser) api.CreateBrowser {
 func sessionSpec(r api.CreateBrowser, network egress.Spec) session.Spec {
 	seconds := func(s *float64) time.Duration { return time.Duration(*s * float64(time.Second)) }
 	return session.Spec{
-		Network: network, Lasting: true,
+		Kind: r.Kind, Size: r.Size, TimeZone: r.Timezone, Network: network, Lasting: true,
+		Emulation:  emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent},
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
 }
@@ -70,6 +82,12 @@ func contradiction(given, existing api.CreateBrowser) error {
 		differs bool
 	}{
 		{"labels", given.Labels != nil && !maps.Equal(given.Labels, existing.Labels)},
+		{"kind", text(string(given.Kind), string(existing.Kind))},
+		{"size", text(string(given.Size), string(existing.Size))},
+		{"viewport", given.Viewport != nil && *given.Viewport != *cmp.Or(existing.Viewport, &api.Viewport{})},
+		{"locale", text(given.Locale, existing.Locale)},
+		{"timezone", text(given.Timezone, existing.Timezone)},
+		{"user_agent", text(given.UserAgent, existing.UserAgent)},
 		{"sleep_after_seconds", number(given.SleepAfterSeconds, existing.SleepAfterSeconds)},
 		{"idle_sleep_seconds", number(given.IdleSleepSeconds, existing.IdleSleepSeconds)},
 		{"ttl_seconds", number(given.TTLSeconds, existing.TTLSeconds)},

@@ -84,6 +84,15 @@ func New[B Member](options Options[B]) *Pool[B] {
 	return p
 }
 
+// SideStock makes a stock of another kind of browser, which is kept warm only while that is in demand.
+func (p *Pool[B]) SideStock(launch func(context.Context) (B, error)) *Stock[B] {
+	status := p.Status()
+	return NewStock(StockOptions[B]{
+		Launch: launch, Ceiling: status.Ceiling, CPUs: int(math.Ceil(status.Load.CPUs)),
+		IdleAfter: p.options.IdleAfter, MaxAge: p.options.MaxAge, Log: p.options.Log,
+	})
+}
+
 // ceiling works out the ceiling, and notes its source.
 func (p *Pool[B]) ceiling() int {
 	ceiling := p.options.MaxSessions

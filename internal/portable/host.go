@@ -3,12 +3,12 @@ package portable
 import (
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
 
+	"golang.org/x/net/idna"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -71,18 +71,7 @@ func tidyHost(host string) string {
 	if isPrintableWithout(host, "") || strings.ContainsFunc(host, func(r rune) bool { return !strconv.IsPrint(r) || r == ' ' }) {
 		return host
 	}
-	return punycode(host)
-}
-
-// punycode borrows the encoder of net/http, which the standard library offers
-// only through the Host line of a request. Nothing is sent.
-func punycode(host string) string {
-	var head strings.Builder
-	if err := (&http.Request{Host: host, URL: &url.URL{}}).Write(&head); err != nil {
-		return host
-	}
-	_, rest, _ := strings.Cut(head.String(), "\r\nHost: ")
-	if encoded, _, _ := strings.Cut(rest, "\r\n"); encoded != "" {
+	if encoded, err := idna.ToASCII(host); err == nil {
 		return encoded
 	}
 	return host

@@ -30,8 +30,10 @@ type Access struct {
 type audience int
 
 const (
-	// credentialed routes always need the token.
-	credentialed audience = iota
+	// operator routes always need the token.
+	operator audience = iota
+	// credentialed routes take a project's key too.
+	credentialed
 	// trusted routes need none in the local posture.
 	trusted
 	// secretHolder routes have a session's secret in their path, which their handler checks.
@@ -41,13 +43,15 @@ const (
 
 // admit returns the refusal for a request, or nil.
 func (a Access) admit(r *http.Request, who audience) error {
-	local := a.local(r)
+	local, from := a.local(r), callerOf(r)
 	switch {
-	case a.authenticated(r), who == secretHolder, who == anyone && !local:
+	case who == operator && from.key != nil:
+		return api.Errorf(api.Forbidden, "this route needs the server's token, not a project's key")
+	case from.authenticated(), who == secretHolder, who == anyone && !local:
 		return nil
-	case who == credentialed || !local && !a.Disabled:
-		return api.Errorf(api.Unauthorized, "give the server's token as ?token= or Authorization: Bearer; "+
-			"it is TABHUTCH_TOKEN, or else in the file `token` in the data folder")
+	case who <= credentialed || !local && !a.Disabled:
+		return api.Errorf(api.Unauthorized, "give a key or the server's token as ?token= or Authorization: Bearer; "+
+			"the token is TABHUTCH_TOKEN, or else in the file `token` in the data folder")
 	}
 	// Any web page can dial loopback, directly or by pointing its own name at it.
 	if origin, sent := r.Header["Origin"]; sent && !a.knownOrigin(origin[0], r) {
@@ -82,9 +86,9 @@ func credential(r *http.Request) string {
 	return ""
 }
 
-func (a Access) authenticated(r *http.Request) bool {
+func (a Access) isToken(credential string) bool {
 	// Digests, so that the time taken does not give away even the token's length.
-	offered, wanted := sha256.Sum256([]byte(credential(r))), sha256.Sum256([]byte(a.Token))
+	offered, wanted := sha256.Sum256([]byte(credential)), sha256.Sum256([]byte(a.Token))
 	return a.Token != "" && subtle.ConstantTimeCompare(offered[:], wanted[:]) == 1
 }
 

@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net"
 	"net/http"
 	"net/netip"
@@ -94,17 +95,38 @@ func (s *Server) addressed(r *http.Request, view named.View) api.Browser {
 	return view.Browser
 }
 
-// byHostName turns a request for a session's own host name into one for its path.
-func (s *Server) byHostName(r *http.Request) (_ *http.Request, is bool) {
+// previewAddresses are where a pass works: for any client, and as an origin of its own if it can have one.
+func (s *Server) previewAddresses(r *http.Request, pass string) (plain, origin string) {
+	address, _ := s.sessionAddress(r, pass)
+	if s.options.SessionDomain != "" {
+		return address.String() + "/", address.String() + "/"
+	}
+	if address.Port() == strconv.Itoa(int(s.options.SessionPort)) {
+		origin = address.Scheme + "://" + pass + ".localhost:" + address.Port() + "/"
+	}
+	return address.JoinPath("../../p", pass).String() + "/", origin
+}
+
+// ownHostKey marks the context of a request that byHostName has turned.
+type ownHostKey struct{}
+
+// byHostName turns a request for a session's or a preview's own host name into one for its path.
+func (s *Server) byHostName(r *http.Request, onSessionPort bool) (_ *http.Request, is bool) {
 	host := r.Host
 	if s.fromTrustedProxy(r) {
 		host = forwarded(r, "Host", host)
 	}
-	secret, is := strings.CutSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), "."+s.options.SessionDomain)
-	if !is || s.options.SessionDomain == "" {
+	domain := s.options.SessionDomain
+	if domain == "" && onSessionPort {
+		domain = "localhost"
+	}
+	label, is := strings.CutSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), "."+domain)
+	// Only a pass has a hyphen.
+	root := map[bool]string{false: "/s/", true: "/p/"}[strings.Contains(label, "-")]
+	if !is || domain == "" || s.options.SessionDomain == "" && root != "/p/" {
 		return r, false
 	}
-	r = r.Clone(r.Context())
-	r.URL.Path, r.URL.RawPath = "/s/"+secret+r.URL.Path, "/s/"+url.PathEscape(secret)+r.URL.EscapedPath()
+	r = r.Clone(context.WithValue(r.Context(), ownHostKey{}, true))
+	r.URL.Path, r.URL.RawPath = root+label+r.URL.Path, root+url.PathEscape(label)+r.URL.EscapedPath()
 	return r, true
 }

@@ -41,15 +41,12 @@ func (s *Server) create(r *http.Request, request api.CreateBrowser, fields netwo
 	if err != nil {
 		return named.View{}, false, err
 	}
-	return s.options.Named.Create(r.Context(), request, network)
+	return s.options.Named.Create(r.Context(), callerOf(r).Account, request, network)
 }
 
 func (s *Server) getBrowser(w http.ResponseWriter, r *http.Request) error {
-	found, err := s.options.Named.Get(r.Context(), r.PathValue("id"))
-	if err == nil {
-		writeJSON(w, http.StatusOK, s.addressed(r, found))
-	}
-	return err
+	found, err := s.options.Named.Get(r.Context(), callerOf(r).Viewer, r.PathValue("id"))
+	return answer(w, http.StatusOK, s.addressed(r, found), err)
 }
 
 func (s *Server) listBrowsers(w http.ResponseWriter, r *http.Request) error {
@@ -73,11 +70,11 @@ func (s *Server) listBrowsers(w http.ResponseWriter, r *http.Request) error {
 }
 
 func parseListQuery(r *http.Request) (query store.Query, err error) {
-	query.Limit = 100
+	query.Limit, query.Project = 100, callerOf(r).Only()
 	for name, values := range r.URL.Query() {
 		valid := true
 		switch name {
-		case "token":
+		case "token", "project":
 		case "label":
 			query.Labels, valid = values, len(values) <= 32
 			for _, label := range values {
@@ -103,8 +100,8 @@ func parseListQuery(r *http.Request) (query store.Query, err error) {
 // deleteBrowser answers once nothing of the session is left. Deleting twice is harmless.
 func (s *Server) deleteBrowser(w http.ResponseWriter, r *http.Request) error {
 	target := s.options.Sessions.Find(r.PathValue("id"))
-	if target == nil {
-		found, err := s.options.Named.Get(r.Context(), r.PathValue("id"))
+	if target == nil || !callerOf(r).Sees(target.Account().Name) {
+		found, err := s.options.Named.Get(r.Context(), callerOf(r).Viewer, r.PathValue("id"))
 		if err != nil {
 			return err
 		}
@@ -130,22 +127,19 @@ func (s *Server) rotateURL(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) changeBrowser(w http.ResponseWriter, r *http.Request, change func(*session.Session) error) error {
-	found, err := s.options.Named.Live(r.Context(), r.PathValue("id"))
+	found, err := s.options.Named.Live(r.Context(), callerOf(r).Viewer, r.PathValue("id"))
 	if err == nil {
 		err = change(found.Session)
 	}
 	if err == nil {
-		found, err = s.options.Named.Get(r.Context(), found.ID)
+		found, err = s.options.Named.Get(r.Context(), callerOf(r).Viewer, found.ID)
 	}
-	if err == nil {
-		writeJSON(w, http.StatusOK, s.addressed(r, found))
-	}
-	return err
+	return answer(w, http.StatusOK, s.addressed(r, found), err)
 }
 
 // events ends its stream if the reader falls far behind, or the server stops.
 func (s *Server) events(w http.ResponseWriter, r *http.Request) error {
-	changes, stop := s.options.Named.Subscribe()
+	changes, stop := s.options.Named.Subscribe(callerOf(r).Viewer)
 	defer stop()
 	control := http.NewResponseController(w)
 	w.Header().Set("Content-Type", "text/event-stream")

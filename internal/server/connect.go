@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net"
 	"net/http"
 	"net/netip"
@@ -23,25 +24,33 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return nil, err
 		}
-		if wanted.request.Network.Proxy != "" && wanted.resume == nil {
+		client, err := s.grant(r, wanted)
+		if err == nil && wanted.request.Network.Proxy != "" && wanted.resume == nil {
 			w.Header().Set("Browserserve-Proxy-Applied", "1")
 		}
-		switch {
-		case wanted.resume != nil:
-			return s.options.Sessions.Resume(*wanted.resume, s.peer(r))
-		case wanted.request.Name != "":
-			made, _, err := s.create(r, wanted.request, queryFields())
-			if err != nil || made.Session == nil {
-				return nil, cmp.Or[error](err, &session.Ending{Text: made.EndReason})
-			}
-			return made.Session.Join(r.Context(), s.peer(r))
-		}
-		network, err := s.networkSpec(r, wanted.request.Network, queryFields())
-		if err != nil {
-			return nil, err
-		}
-		return s.options.Sessions.Connect(r.Context(), session.Spec{Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow}, s.peer(r))
+		return client, err
 	})
+}
+
+func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
+	account := callerOf(r).Account
+	switch {
+	case wanted.resume != nil:
+		return s.options.Sessions.Resume(*wanted.resume, account, s.peer(r))
+	case wanted.request.Name != "":
+		made, _, err := s.create(r, wanted.request, queryFields())
+		if err != nil || made.Session == nil {
+			return nil, cmp.Or[error](err, &session.Ending{Text: made.EndReason})
+		}
+		return made.Session.Join(r.Context(), s.peer(r))
+	}
+	network, err := s.networkSpec(r, wanted.request.Network, queryFields())
+	if err != nil {
+		return nil, err
+	}
+	return s.options.Sessions.Connect(r.Context(), session.Spec{
+		Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow,
+	}, s.peer(r))
 }
 
 // join connects a WebSocket beneath a session's address to that session, or to one of its tabs.
@@ -84,6 +93,9 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*
 		return err
 	}
 	defer client.Close()
+	if key := callerOf(r).key; key != nil {
+		defer context.AfterFunc(key.Life, func() { client.End(revoked()) })()
+	}
 	s.options.Metrics.queueSeconds.Observe(time.Since(arrived).Seconds())
 
 	w.Header().Set(api.FilesHeader, filesFrom(r, client.Session.Status().Secret))

@@ -22,7 +22,7 @@ func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
 	address := s.socketAddress(r)
 	// Some clients send their headers to discovery alone, so what those say moves into the address.
 	query := r.URL.Query()
-	if !query.Has("token") && s.options.Access.authenticated(r) {
+	if !query.Has("token") && callerOf(r).authenticated() {
 		query.Set("token", credential(r))
 		address.RawQuery = query.Encode()
 	}

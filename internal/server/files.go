@@ -12,6 +12,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/files"
+	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 )
 
@@ -24,7 +25,10 @@ func (s *Server) inFolder(serve func(http.ResponseWriter, *http.Request, *files.
 		}
 		folder, err := found.Files(r.Context())
 		if err == nil {
-			err = serve(w, r, folder)
+			err = withinRoom(w, r, found.Account(), func() error { return serve(w, r, folder) })
+		}
+		if r.Method == put || r.Method == del {
+			found.Recount()
 		}
 		if err != nil && found.Ending() != nil {
 			return found.Ending()
@@ -33,23 +37,29 @@ func (s *Server) inFolder(serve func(http.ResponseWriter, *http.Request, *files.
 	}
 }
 
+// withinRoom lets store read no more of the body than the project has room for.
+func withinRoom(w http.ResponseWriter, r *http.Request, account *project.Account, store func() error) error {
+	room, refusal := account.Room()
+	if r.ContentLength > room {
+		return refusal
+	}
+	r.Body = http.MaxBytesReader(w, r.Body, room)
+	if err := store(); !errors.As(err, new(*http.MaxBytesError)) {
+		return err
+	}
+	return refusal
+}
+
 func (s *Server) filesOwner(r *http.Request) (*session.Session, error) {
 	if r.PathValue("secret") != "" {
 		return s.bySecret(r)
 	}
-	if found := s.options.Sessions.Find(r.PathValue("id")); found != nil {
-		return found, nil
-	}
-	found, err := s.options.Named.Live(r.Context(), r.PathValue("id"))
-	return found.Session, err
+	return s.sessionOf(r)
 }
 
 func listFiles(w http.ResponseWriter, _ *http.Request, folder *files.Folder) error {
 	listed, err := folder.List()
-	if err == nil {
-		writeJSON(w, http.StatusOK, api.Files{Files: listed})
-	}
-	return err
+	return answer(w, http.StatusOK, api.Files{Files: listed}, err)
 }
 
 // getFile serves only attachments: a page chose the content, and it must never run in the API's origin.
@@ -80,10 +90,7 @@ func putFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return api.Errorf(api.BadRequest, "the body ended early, so nothing was stored")
 	}
-	if err == nil {
-		writeJSON(w, http.StatusCreated, stored)
-	}
-	return err
+	return answer(w, http.StatusCreated, stored, err)
 }
 
 // patientBody waits for a slow upload however long it takes, but not for one that has stopped.
@@ -98,9 +105,5 @@ func (b patientBody) Read(p []byte) (int, error) {
 }
 
 func deleteFile(w http.ResponseWriter, r *http.Request, folder *files.Folder) error {
-	err := folder.Remove(r.PathValue("path"))
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
+	return noContent(w, folder.Remove(r.PathValue("path")))
 }

@@ -86,6 +86,9 @@ func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], sessions *sessio
 }
 
 func (m *Metrics) serve(w http.ResponseWriter, r *http.Request) error {
+	if callerOf(r).key != nil {
+		return api.Errorf(api.Forbidden, "the metrics are of every project, and need the server's token")
+	}
 	promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
 	return nil
 }

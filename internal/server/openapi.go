@@ -47,7 +47,7 @@ func (s *schemas) read(w http.ResponseWriter, r *http.Request, into any) error {
 		return api.Errorf(api.BadRequest, "the body must be JSON of at most %d bytes", maxBody)
 	}
 	if len(body) == 0 {
-		return nil
+		body = []byte("{}")
 	}
 	return s.decode(body, into)
 }

@@ -79,7 +79,7 @@ func closeCode(cause session.Cause) ws.StatusCode {
 		return ws.StatusProtocolError
 	case session.TooLarge:
 		return ws.StatusMessageTooBig
-	case session.Unresponsive, session.Rotated:
+	case session.Unresponsive, session.Rotated, session.Revoked, session.LimitReached:
 		return ws.StatusPolicyViolation
 	default:
 		return ws.StatusInternalServerError

@@ -4,6 +4,7 @@ package server
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
 )
@@ -35,17 +36,25 @@ type route struct {
 	refuse func(http.ResponseWriter, *http.Request, *api.Error)
 }
 
+func (r route) handler(method string) handler {
+	if op, exists := r.methods[strings.Replace(method, http.MethodHead, get, 1)]; exists {
+		return op.serve
+	}
+	return r.methods[anyMethod].serve
+}
+
 const (
-	get = http.MethodGet
-	put = http.MethodPut
-	del = http.MethodDelete
+	anyMethod = "*"
+	post      = http.MethodPost
+	get       = http.MethodGet
+	put       = http.MethodPut
+	del       = http.MethodDelete
 )
 
 func only(method string, serve handler) methods { return methods{method: {serve: serve}} }
 
 // apiRoutes are those of the main port that are not beneath a session's address.
 func (s *Server) apiRoutes() map[string]route {
-	const post = http.MethodPost
 	discovery := route{audience: trusted, methods: only(get, s.discovery), refuse: s.refuseDiscovery}
 	return map[string]route{
 		"/":                 {audience: anyone},
@@ -58,32 +67,45 @@ func (s *Server) apiRoutes() map[string]route {
 		"/ready":            {audience: anyone, methods: methods{get: {serve: s.ready, id: "getReady", summary: "Whether a client would get a browser now; 503 if not", gives: api.Ready{}, other: http.StatusServiceUnavailable}}},
 		"/pressure":         {audience: anyone, methods: methods{get: {serve: s.pressure, id: "getPressure", summary: "The load, and the confinement in force", gives: api.Pressure{}}}},
 
-		"/v1/browsers": {methods: methods{
+		"/v1/browsers": {audience: credentialed, methods: methods{
 			post: {serve: s.createBrowser, id: "createBrowser", summary: "Make a session; 200 with the existing one, woken, if its name is taken", takes: api.CreateBrowser{}, gives: api.Browser{}, status: http.StatusCreated, other: http.StatusOK},
 			get: {serve: s.listBrowsers, id: "listBrowsers", summary: "List sessions, oldest first", gives: api.Browsers{}, query: []parameter{
 				{"label", "array", "key=value. All must match."}, {"include_ended", "boolean", "Also those that ended in the last 7 days."},
 				{"limit", "integer", "From 1 to 1000. The default is 100."}, {"cursor", "string", "The next of the page before."},
 			}},
 		}},
-		"/v1/browsers/{id}": {methods: methods{
+		"/v1/browsers/{id}": {audience: credentialed, methods: methods{
 			get: {serve: s.getBrowser, id: "getBrowser", summary: "Look at a session, without waking it", gives: api.Browser{}},
 			del: {serve: s.deleteBrowser, id: "deleteBrowser", summary: "End a session, and wipe it", status: http.StatusNoContent},
 		}},
-		"/v1/browsers/{id}/wake":       {methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
-		"/v1/browsers/{id}/rotate-url": {methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
-		"/v1/browsers/{id}/files":      {methods: methods{get: {serve: s.inFolder(listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
-		"/v1/browsers/{id}/files/{path...}": {methods: methods{
+		"/v1/browsers/{id}/wake":       {audience: credentialed, methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
+		"/v1/browsers/{id}/rotate-url": {audience: credentialed, methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
+		"/v1/browsers/{id}/files":      {audience: credentialed, methods: methods{get: {serve: s.inFolder(listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
+		"/v1/browsers/{id}/files/{path...}": {audience: credentialed, methods: methods{
 			get: {serve: s.inFolder(getFile), id: "getFile", summary: "Read a file", gives: octets{}},
 			put: {serve: s.inFolder(putFile), id: "putFile", summary: "Store a file", takes: octets{}, gives: api.File{}, status: http.StatusCreated},
 			del: {serve: s.inFolder(deleteFile), id: "deleteFile", summary: "Remove a file or a folder", status: http.StatusNoContent},
 		}},
-		"/v1/events": {methods: methods{get: {serve: s.events, id: "watchEvents", summary: "Each change of a session's state, as server-sent events", gives: eventStream{}}}},
+		"/v1/browsers/{id}/exec": {audience: credentialed, methods: methods{
+			post: {serve: s.exec, id: "exec", summary: "Run a command in a session's jail", takes: api.Exec{}, gives: api.ExecResult{}},
+			get:  {serve: s.execStream, id: "execStream", summary: "A WebSocket for a command's streams or terminal", status: http.StatusSwitchingProtocols},
+		}},
+		"/v1/browsers/{id}/ports/{port}": {audience: credentialed, methods: methods{get: {serve: s.port, id: "dialPort", summary: "A WebSocket to a TCP port of a session's loopback", status: http.StatusSwitchingProtocols}}},
+		"/v1/browsers/{id}/previews":     {audience: credentialed, methods: methods{post: {serve: s.createPreview, id: "createPreview", summary: "Make an expiring HTTP address for a port of a session", takes: api.CreatePreview{}, gives: api.Preview{}, status: http.StatusCreated}}},
+		"/v1/keys": {methods: methods{
+			post: {serve: s.createKey, id: "createKey", summary: "Make a project's key", takes: api.CreateKey{}, gives: api.Key{}, status: http.StatusCreated},
+			get:  {serve: s.listKeys, id: "listKeys", summary: "List the keys", gives: api.Keys{}},
+		}},
+		"/v1/keys/{key}":                {methods: methods{del: {serve: s.deleteKey, id: "deleteKey", summary: "Revoke a key, and end the connections made with it", status: http.StatusNoContent}}},
+		"/v1/projects/{project}/limits": {methods: methods{put: {serve: s.setLimits, id: "setLimits", summary: "Replace a project's limits", takes: api.Limits{}, gives: api.Project{}}}},
+		"/v1/usage":                     {audience: credentialed, methods: methods{get: {serve: s.usage, id: "getUsage", summary: "Each project's limits and usage", gives: api.UsageReport{}, query: []parameter{{"month", "string", "YYYY-MM. The default is this one."}}}}},
+		"/v1/events":                    {audience: credentialed, methods: methods{get: {serve: s.events, id: "watchEvents", summary: "Each change of a session's state, as server-sent events", gives: eventStream{}}}},
 	}
 }
 
 // sessionRoutes are beneath a session's address, and look like Chromium's own debugging port.
 func (s *Server) sessionRoutes() map[string]route {
-	routes := map[string]route{}
+	routes := map[string]route{"/p/{pass}/": {audience: secretHolder, methods: only(anyMethod, s.preview)}}
 	for path, operations := range map[string]methods{
 		"":                        only(get, s.join),
 		"/{$}":                    only(get, s.join),

@@ -4,6 +4,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -22,14 +23,18 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
+	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 // Options are what a Server works with.
 type Options struct {
 	Sessions *session.Manager
 	Named    *named.Registry
+	Projects *project.Registry
+	Supply   *supply.Supply
 	Pool     *pool.Pool[*engine.Browser]
 	Engine   *engine.Engine
 	Network  *egress.Network
@@ -83,8 +88,9 @@ func (s *Server) router(tables ...map[string]route) *http.ServeMux {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
-	r, ownHost := s.byHostName(r)
-	if at, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr); ownHost || at != nil && at.Port == int(s.options.SessionPort) {
+	at, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	onSessionPort := at != nil && at.Port == int(s.options.SessionPort)
+	if r, ownHost := s.byHostName(r, onSessionPort); ownHost || onSessionPort {
 		s.sessionsOnly.ServeHTTP(w, r)
 	} else {
 		s.all.ServeHTTP(w, r)
@@ -92,8 +98,11 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
-	var err error
-	switch serve := target.methods[strings.Replace(r.Method, http.MethodHead, http.MethodGet, 1)].serve; {
+	connected := r.Context()
+	r, done, err := s.identify(r)
+	defer done()
+	switch serve := target.handler(r.Method); {
+	case err != nil && target.audience != secretHolder:
 	case target.methods == nil:
 		err = api.Errorf(api.NotFound, "no such route; CDP clients connect to /, or discover it at /json/version")
 	case serve == nil:
@@ -105,24 +114,18 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 			err = serve(w, r)
 		}
 	}
-	if err == nil || r.Context().Err() != nil {
+	if err == nil || connected.Err() != nil {
 		return
 	}
 
-	var refusal *api.Error
-	if ending := new(session.Ending); errors.As(err, &ending) {
-		refusal = api.Errorf(api.Conflict, "the session has ended: %v", ending)
-	} else if !errors.As(err, &refusal) {
-		s.options.Log.Error("serve a request", "error", err)
-		refusal = api.Errorf(api.Internal, "the server's log has the cause")
-	}
+	refusal := s.refusalFor(r.Context(), err)
 	if target.methods != nil {
 		// Only the route's pattern is logged. Any part of the request may hold a secret.
 		s.options.Log.Info("refused a request", "route", r.Pattern, "error", refusal.Code, "peer", r.RemoteAddr)
 	}
 	s.options.Metrics.refusals.WithLabelValues(string(refusal.Code)).Inc()
 	switch refusal.Code.Status() {
-	case http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
 		w.Header().Set("Retry-After", "1")
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -134,8 +137,41 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 	writeJSON(w, refusal.Code.Status(), refusal)
 }
 
+// refusalFor is what a client is told of an error, in a request that has that context.
+func (s *Server) refusalFor(ctx context.Context, err error) (refusal *api.Error) {
+	var ending *session.Ending
+	switch {
+	case errors.As(err, &refusal):
+		return refusal
+	case errors.As(err, &ending) && ending.Cause == session.LimitReached:
+		return api.Errorf(api.LimitReached, "%v", ending)
+	case ending != nil && ending.Cause == session.Revoked:
+		return api.Errorf(api.Unauthorized, "%v", ending)
+	case ending != nil:
+		return api.Errorf(api.Conflict, "the session has ended: %v", ending)
+	case ctx.Err() == nil:
+		s.options.Log.Error("serve a request", "error", err)
+	}
+	return api.Errorf(api.Internal, "the server's log has the cause")
+}
+
 // Wait returns when every WebSocket has closed.
 func (s *Server) Wait() { s.sockets.Wait() }
+
+// answer writes body, unless there is an error.
+func answer(w http.ResponseWriter, status int, body any, err error) error {
+	if err == nil {
+		writeJSON(w, status, body)
+	}
+	return err
+}
+
+func noContent(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}
 
 func writeJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")

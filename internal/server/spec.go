@@ -36,12 +36,20 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 	if err := cmp.Or(checkSupported(query), checkSpelling(query)); err != nil {
 		return w, err
 	}
+	fields := map[string]string{}
+	for _, name := range []string{"name", "kind", "isolation"} {
+		if query.Has(name) {
+			fields[name] = query.Get(name)
+		}
+	}
+	if len(fields) > 0 {
+		if err := s.schemas.decode(cdp.Marshal(fields), &w.request); err != nil {
+			return w, err
+		}
+	}
 	if query.Has("name") {
 		// A named session holds logins, so it needs the token in any posture.
 		if err := s.options.Access.admit(r, credentialed); err != nil {
-			return w, err
-		}
-		if err := s.schemas.decode(cdp.Marshal(map[string]string{"name": query.Get("name")}), &w.request); err != nil {
 			return w, err
 		}
 		if w.request.Name == "" || query.Has("timeout") || query.Has("resume") {
@@ -68,11 +76,6 @@ func checkSupported(query url.Values) error {
 		return api.Errorf(api.UnknownProfileToken, "this server holds no profiles")
 	case query.Has("profile"):
 		return api.Errorf(api.Unsupported, "this server does not support the parameter profile")
-	}
-	for name, only := range map[string]string{"kind": "chromium-headless", "isolation": "process"} {
-		if query.Has(name) && query.Get(name) != only {
-			return api.Errorf(api.Unsupported, "this server supports only %s=%s", name, only)
-		}
 	}
 	return nil
 }
@@ -139,6 +142,9 @@ func (s *Server) networkSpec(r *http.Request, network *api.Network, fields netwo
 		return spec, api.Errorf(api.BadRequest, "%s %v", fields.block, err)
 	}
 	if network.Proxy != "" {
+		if !callerOf(r).Account.Proxies() {
+			return spec, api.Errorf(api.ProxyNotAllowed, "%s: this project may not name a proxy", fields.proxy)
+		}
 		if spec.Upstream, err = policy.ParseUpstream(network.Proxy); err != nil {
 			return spec, api.Errorf(api.InvalidProxy, "%s %v", fields.proxy, err)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
+	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/gate"
 	"github.com/tabhutch/tabhutch/internal/localpath"
 	"github.com/tabhutch/tabhutch/internal/mux"
@@ -43,6 +44,7 @@ type Client struct {
 	// attached is closed once the rest are set, at the first command.
 	attached   chan struct{}
 	attaching  sync.Mutex
+	browser    *running
 	attachment *mux.Attachment
 	gate       *gate.Gate
 	// paths is nil without a Disk.
@@ -84,15 +86,13 @@ func (c *Client) attend() {
 	if c.awaitAttachment() {
 		c.attachment.Close()
 		c.gate.Close()
-		if keeper := c.Session.current().keeper; keeper != nil {
-			keeper.ClientLeft()
-		}
+		c.browser.clientLeft()
 	}
 }
 
 func (c *Client) endFor(err error) {
 	switch {
-	case errors.Is(err, mux.ErrClosed): // the session finds out why
+	case errors.Is(err, mux.ErrClosed) && c.Session.spec.Kind != api.Lightpanda: // the session finds out why
 	case errors.Is(err, mux.ErrBacklog):
 		c.End(&Ending{Unresponsive, err.Error()})
 	case errors.Is(err, mux.ErrTooLarge):
@@ -139,6 +139,9 @@ func (c *Client) Send(raw []byte) {
 		if bad != nil {
 			return bad.Reason
 		}
+		if c.Session.spec.Kind == api.Lightpanda && len(raw) > engine.LightpandaMaxCommand {
+			return cdp.Errorf(cdp.ServerError, "Message is over the %d bytes that Lightpanda takes", engine.LightpandaMaxCommand)
+		}
 		return c.pass(command)
 	})
 	if err != nil && c.attachment == nil {
@@ -165,6 +168,9 @@ func (c *Client) pass(command cdp.Command) error {
 			return err
 		}
 	}
+	if c.browser.emulator != nil {
+		c.browser.emulator.Before(c.life, c.attachment, command)
+	}
 	return c.gate.Send(c.life, command)
 }
 
@@ -187,7 +193,7 @@ func (c *Client) attach() error {
 	if browser.keeper != nil {
 		browser.keeper.ClientCame(c.life, attachment)
 	}
-	c.attachment, c.gate = attachment, browser.common.New(attachment)
+	c.browser, c.attachment, c.gate = browser, attachment, browser.common.New(attachment)
 	if c.peer.Disk != nil {
 		c.paths = localpath.New(browser.Files, c.peer.Disk, browser.common.Log)
 	}

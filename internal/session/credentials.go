@@ -2,7 +2,12 @@
 
 package session
 
-import "github.com/tabhutch/tabhutch/api"
+import (
+	"context"
+
+	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/project"
+)
 
 // Find returns the live session with that id, or nil.
 func (m *Manager) Find(id string) *Session {
@@ -28,19 +33,27 @@ func (s *Session) Rotate() {
 		s.secret = newSecret()
 		m.bySecret[digestOf(s.secret)] = s
 	}
+	why := &Ending{Rotated, "the session's address was rotated"}
+	s.address.end(why)
+	s.address = s.newTerm()
 	s.mu.Unlock()
 	m.mu.Unlock()
-	for _, client := range s.connected() {
-		client.End(&Ending{Rotated, "the session's address was rotated"})
-	}
+	s.disconnect(why)
+}
+
+// Secret returns the session's credential, and a context that ends when that does.
+func (s *Session) Secret() (string, context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.secret, s.address
 }
 
 // Resume gives a client the session whose connection broke. Of several that race, one gets it.
-func (m *Manager) Resume(token string, peer Peer) (*Client, error) {
+func (m *Manager) Resume(token string, account *project.Account, peer Peer) (*Client, error) {
 	m.mu.Lock()
 	s := m.byResumeToken[digestOf(token)]
 	m.mu.Unlock()
-	if s != nil && s.unpark() {
+	if s != nil && s.spec.Account == account && s.unpark() {
 		if client := s.connect(peer); client.Ending() == nil {
 			return client, nil
 		}

@@ -26,6 +26,8 @@ const (
 	TooLarge       Cause = "too_large"
 	Unresponsive   Cause = "unresponsive"
 	Deleted        Cause = "deleted"
+	Revoked        Cause = "revoked"
+	LimitReached   Cause = "limit_reached"
 	Rotated        Cause = "rotated"
 )
 

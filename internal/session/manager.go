@@ -16,6 +16,7 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 // IDPrefix starts every id, and no name.
@@ -23,8 +24,10 @@ const IDPrefix = "ses_"
 
 // Options are what a Manager works with.
 type Options struct {
-	Engine *engine.Engine
+	Supply *supply.Supply
 	Pool   *pool.Pool[*engine.Browser]
+	// Namespaces says that each jail has processes and a loopback of its own.
+	Namespaces bool
 	// IdleTimeout disconnects a client that sends nothing for so long. Zero is never.
 	IdleTimeout time.Duration
 	// SingleUse serves one browser and then refuses everyone.
@@ -75,7 +78,7 @@ func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, e
 // Open makes a session, waiting in the queue if need be. A refusal is an
 // *api.Error. prepare runs before anything can happen to the session, and may call it off.
 func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) error) (*Session, error) {
-	slot, err := m.options.Pool.Acquire(ctx)
+	slot, err := m.acquire(ctx, spec.Account)
 	if err != nil {
 		return nil, err
 	}
@@ -84,14 +87,15 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
 	}
 	s.life, s.endLife = context.WithCancelCause(context.Background())
+	s.address, s.stay = s.newTerm(), s.newTerm()
 	if spec.ResumeWindow > 0 {
 		s.ResumeToken = fmt.Sprintf("%x", digestOf(rand.Text()+rand.Text()))
 	}
-	if err = m.prove(ctx); err == nil {
+	if err = m.options.Supply.Prove(ctx, spec.Kind); err == nil {
 		err = m.enrol(s)
 	}
 	if err != nil {
-		slot.Release()
+		slot.release()
 		return nil, err
 	}
 	opened := time.Now()
@@ -102,18 +106,6 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 	}
 	go func() { m.forget(s, s.run(slot), opened) }()
 	return s, nil
-}
-
-// prove waits for a browser while launches are not known to work, so that a
-// failure is an HTTP error. Otherwise one is left until it is needed.
-func (m *Manager) prove(ctx context.Context) error {
-	if m.options.Engine.Status().Working {
-		return nil
-	}
-	if err := m.options.Pool.Prove(ctx); err != nil {
-		return api.Errorf(api.LaunchFailed, "%v; `tabhutch doctor` on the server has the remedy", err)
-	}
-	return nil
 }
 
 func (m *Manager) enrol(s *Session) error {
@@ -130,7 +122,7 @@ func (m *Manager) enrol(s *Session) error {
 	return nil
 }
 
-func (m *Manager) forget(s *Session, slot *pool.Slot, opened time.Time) {
+func (m *Manager) forget(s *Session, slot *slot, opened time.Time) {
 	defer m.live.Done()
 	defer close(s.gone)
 	m.mu.Lock()
@@ -145,9 +137,8 @@ func (m *Manager) forget(s *Session, slot *pool.Slot, opened time.Time) {
 			"bytesOut", status.Usage.BytesOut, "bytesIn", status.Usage.BytesIn)
 		m.options.Ended(ending.Cause, lasted, status.Usage)
 	}
-	if slot != nil {
-		slot.Release()
-	}
+	slot.release()
+	s.uncount()
 	if m.options.SingleUse && used {
 		close(m.spent)
 	}

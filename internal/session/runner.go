@@ -8,30 +8,18 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
-	"github.com/tabhutch/tabhutch/internal/engine"
-	"github.com/tabhutch/tabhutch/internal/gate"
 	"github.com/tabhutch/tabhutch/internal/jail"
-	"github.com/tabhutch/tabhutch/internal/keeper"
-	"github.com/tabhutch/tabhutch/internal/pool"
 )
 
 // spareLife is how long a client has to claim a spare tab before its memory is given back.
 const spareLife = 3 * time.Second
-
-// running is a browser that has been made a session's.
-type running struct {
-	*engine.Browser
-	common *gate.Common
-	// keeper is nil unless the session outlives its clients.
-	keeper *keeper.Keeper
-}
 
 // detail is what an event carries for its effects.
 type detail struct {
 	ending  *Ending
 	linger  time.Duration
 	running *running
-	slot    *pool.Slot
+	slot    *slot
 	refusal error
 	answer  chan<- error
 }
@@ -41,8 +29,10 @@ type runner struct {
 	*Session
 	now state
 	// slot is nil while the session is paused.
-	slot      *pool.Slot
+	slot      *slot
 	countdown *time.Timer
+	// reading runs while the session is awake.
+	reading *time.Ticker
 	// lastRelease is why the last holder let go.
 	lastRelease *Ending
 	waiting     []chan<- error
@@ -51,28 +41,29 @@ type runner struct {
 }
 
 // run returns when the session has ended and its browser is gone. The slot, if it has one, is the caller's to release.
-func (s *Session) run(slot *pool.Slot) *pool.Slot {
+func (s *Session) run(reserved *slot) *slot {
 	if s.spec.TimeLimit > 0 {
 		limit := time.AfterFunc(s.spec.TimeLimit, func() {
 			s.End(&Ending{TimeLimit, fmt.Sprintf("timeout after %dms", s.spec.TimeLimit.Milliseconds())})
 		})
 		defer limit.Stop()
 	}
-	r := &runner{Session: s, now: state{pauses: s.spec.Lasting}, slot: slot, countdown: time.NewTimer(time.Hour)}
+	r := &runner{Session: s, now: state{pauses: s.spec.Lasting}, slot: reserved, countdown: time.NewTimer(time.Hour)}
+	r.reading = time.NewTicker(meterEvery)
 	r.countdown.Stop()
+	r.reading.Stop()
 	for r.now.phase != ended || r.outstanding > 0 {
 		select {
 		case e := <-s.events:
 			r.handle(e)
 		case <-r.countdown.C:
 			r.handle(event[detail]{kind: countedDown, with: detail{ending: r.lastRelease}})
+		case <-r.reading.C:
+			r.read()
 		}
 	}
 	if browser := s.current(); browser != nil {
-		if r.slot == nil {
-			s.manager.options.Pool.Unpark()
-		}
-		r.close(browser)
+		browser.close()
 	}
 	return r.slot
 }
@@ -98,7 +89,6 @@ func (r *runner) handle(e event[detail]) {
 }
 
 func (r *runner) do(todo effect, e event[detail]) {
-	browsers := r.manager.options.Pool
 	switch todo {
 	case launch:
 		r.background(r.launch)
@@ -107,12 +97,13 @@ func (r *runner) do(todo effect, e event[detail]) {
 		r.running = e.with.running
 		r.mu.Unlock()
 		r.manager.adopted(r.Session)
+		r.startMeter()
 		r.background(r.watch)
 	case discard:
 		if e.kind == launched {
-			r.close(e.with.running)
+			e.with.running.close()
 		} else {
-			e.with.slot.Release()
+			e.with.slot.release()
 		}
 	case startCountdown:
 		if e.kind != released {
@@ -123,22 +114,44 @@ func (r *runner) do(todo effect, e event[detail]) {
 		r.countdown.Stop()
 	case freeze:
 		r.current().Freeze()
-		browsers.Park()
-		r.slot.Release()
+		r.stopMeter()
+		r.slot.release()
 		r.slot = nil
 	case admit:
 		r.background(r.admit)
 	case thaw:
 		r.slot = e.with.slot
-		browsers.Unpark()
 		r.current().Thaw()
+		r.startMeter()
 	case turnAway:
 		r.answer(e.with.refusal)
 	case finish:
-		if r.slot != nil {
-			r.slot.Closing()
-		}
+		r.slot.closing()
 		r.endLife(e.with.ending)
+		r.stopMeter()
+	}
+}
+
+func (r *runner) startMeter() {
+	r.meter.run(true)
+	r.reading.Reset(meterEvery)
+}
+
+func (r *runner) stopMeter() {
+	if r.current() != nil {
+		r.read()
+	}
+	r.meter.run(false)
+	r.reading.Stop()
+}
+
+// read takes the meters, and puts everyone out of a session whose project has reached a limit.
+func (r *runner) read() {
+	if refusal := new(api.Error); errors.As(r.measure(r.current()), &refusal) {
+		r.putOut(&Ending{LimitReached, refusal.Detail})
+	}
+	if r.Ending() == nil {
+		r.Recount()
 	}
 }
 
@@ -172,35 +185,15 @@ func (r *runner) background(work func() event[detail]) {
 }
 
 func (r *runner) launch() event[detail] {
-	browser, err := r.manager.options.Pool.Take(r.life)
+	browser, err := r.start(r.life)
 	if err != nil {
 		return event[detail]{kind: lost, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}}}
 	}
-	browser.Network.Open(r.spec.Network)
-	made := &running{Browser: browser, common: gate.NewCommon(gate.Options{
-		Network: browser.Network, Files: browser.Files, Schemes: r.manager.options.Schemes,
-		KeepContexts: r.spec.outlivesClients(), Log: r.manager.options.Log.With("session", r.ID),
-	})}
-	if r.spec.outlivesClients() {
-		attachment, err := browser.Attach(r.life)
-		if err != nil {
-			r.close(made)
-			return event[detail]{kind: lost, with: detail{ending: browserClosed()}}
-		}
-		made.keeper = keeper.Start(attachment, made.common.New(attachment))
-	}
-	return event[detail]{kind: launched, with: detail{running: made}}
-}
-
-func (r *runner) close(browser *running) {
-	r.manager.options.Pool.Discard(browser.Browser)
-	if browser.keeper != nil {
-		browser.keeper.Wait()
-	}
+	return event[detail]{kind: launched, with: detail{running: browser}}
 }
 
 func (r *runner) admit() event[detail] {
-	slot, err := r.manager.options.Pool.Acquire(r.life)
+	slot, err := r.manager.acquire(r.life, r.spec.Account)
 	if err != nil {
 		return event[detail]{kind: refused, with: detail{refusal: err}}
 	}

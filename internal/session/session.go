@@ -12,16 +12,24 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/files"
+	"github.com/tabhutch/tabhutch/internal/project"
 )
 
-// Spec is what is asked of a session. Its zero value ends with its first client.
+// Spec is what is asked of a session. Unless it says otherwise, it ends with its first client.
 type Spec struct {
-	Network egress.Spec
+	Account   *project.Account
+	Kind      api.Kind
+	Size      api.Size
+	TimeZone  string
+	Emulation emulation.Settings
+	Network   egress.Spec
 	// TimeLimit ends the session however busy it is. Zero is none.
 	TimeLimit time.Duration
 	// ResumeWindow is how long it waits for a client whose connection broke.
@@ -53,16 +61,38 @@ type Session struct {
 	life    context.Context
 	endLife context.CancelCauseFunc
 	// gone is closed when nothing of the session is left.
-	gone chan struct{}
+	gone  chan struct{}
+	meter meter
+	// uses counts its commands and the connections to its ports.
+	uses atomic.Int32
 
-	mu      sync.Mutex
-	secret  string
-	state   api.State
-	running *running
-	clients map[*Client]struct{}
+	mu     sync.Mutex
+	secret string
+	// address lasts until the secret is replaced, and stay until all who use the session are put out.
+	address, stay term
+	state         api.State
+	running       *running
+	clients       map[*Client]struct{}
 	// parked says that it is waiting for a resume.
 	parked bool
 }
+
+// term is a stretch of a session's life. It ends with an *Ending as its cause.
+type term struct {
+	context.Context
+	end context.CancelCauseFunc
+}
+
+func (s *Session) newTerm() (t term) {
+	t.Context, t.end = context.WithCancelCause(s.life)
+	return t
+}
+
+// Account is that of the session's project.
+func (s *Session) Account() *project.Account { return s.spec.Account }
+
+// Kind is that of its browser.
+func (s *Session) Kind() api.Kind { return s.spec.Kind }
 
 // newSecret is fit for a host name too.
 func newSecret() string { return strings.ToLower(rand.Text()) }
@@ -108,19 +138,43 @@ func (s *Session) current() *running {
 	return s.running
 }
 
-// use runs work with the session awake. The session must be lasting, or have a client.
-func (s *Session) use(ctx context.Context, work func(*running) error) error {
+// use runs work with the session awake, and a context that ends if its users are put out. The session must be lasting, or have a client.
+func (s *Session) use(ctx context.Context, work func(context.Context, *running) error) error {
+	s.mu.Lock()
+	stay := s.stay
+	s.mu.Unlock()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(stay, func() { cancel(context.Cause(stay)) })()
 	defer s.hold()(&Ending{ClientLeft, "client left"}, s.spec.SleepAfter)
 	browser, err := s.need(ctx)
 	if err != nil {
 		return err
 	}
-	return work(browser)
+	return work(ctx, browser)
+}
+
+// putOut ends every client, command and port connection.
+func (s *Session) putOut(why *Ending) {
+	s.mu.Lock()
+	s.stay.end(why)
+	s.stay = s.newTerm()
+	s.mu.Unlock()
+	s.disconnect(why)
+}
+
+func (s *Session) disconnect(why *Ending) {
+	s.mu.Lock()
+	clients := slices.Collect(maps.Keys(s.clients))
+	s.mu.Unlock()
+	for _, client := range clients {
+		client.End(why)
+	}
 }
 
 // Wake returns once the session is awake. With no client, it pauses again as usual.
 func (s *Session) Wake(ctx context.Context) error {
-	return s.use(ctx, func(*running) error { return nil })
+	return s.use(ctx, func(context.Context, *running) error { return nil })
 }
 
 // Files returns the session's folder. A paused session stays so.
@@ -148,20 +202,11 @@ type Status struct {
 func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := Status{State: s.state, Secret: s.secret, Clients: len(s.clients)}
-	if s.running != nil {
-		status.Usage.BytesOut, status.Usage.BytesIn = s.running.Network.Bytes()
-		if s.running.keeper != nil {
-			status.StuckTabs = s.running.keeper.Stuck()
-		}
+	status := Status{State: s.state, Secret: s.secret, Clients: len(s.clients), Usage: s.meter.usage(s.running)}
+	if s.running != nil && s.running.keeper != nil {
+		status.StuckTabs = s.running.keeper.Stuck()
 	}
 	return status
-}
-
-func (s *Session) connected() []*Client {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(s.clients))
 }
 
 // End ends the session whatever holds it.
@@ -169,6 +214,9 @@ func (s *Session) End(why *Ending) { s.send(event[detail]{kind: stopped, with: d
 
 // Ending says why the session ended. It is nil until then.
 func (s *Session) Ending() *Ending { return endingOf(s.life) }
+
+// Life ends when the session does.
+func (s *Session) Life() context.Context { return s.life }
 
 // Gone is closed when the session has ended and nothing of it is left.
 func (s *Session) Gone() <-chan struct{} { return s.gone }

@@ -14,13 +14,19 @@ func (s *Session) Tabs(ctx context.Context, work func(*keeper.Keeper) error) err
 	if !s.spec.Lasting {
 		return errNotLasting()
 	}
-	return s.use(ctx, func(browser *running) error { return work(browser.keeper) })
+	if s.spec.Kind == api.Lightpanda {
+		return errNoTabs()
+	}
+	return s.use(ctx, func(_ context.Context, browser *running) error { return work(browser.keeper) })
 }
 
 // Join adds a client to a lasting session. It wakes the session first, while a refusal can still be an HTTP error.
 func (s *Session) Join(ctx context.Context, peer Peer) (*Client, error) {
 	if !s.spec.Lasting {
 		return nil, errNotLasting()
+	}
+	if s.spec.Kind == api.Lightpanda && peer.Page != "" {
+		return nil, errNoTabs()
 	}
 	client := s.connect(peer)
 	defer context.AfterFunc(ctx, func() { client.End(&Ending{ClientLeft, "client left"}) })()
@@ -36,6 +42,10 @@ func (s *Session) Join(ctx context.Context, peer Peer) (*Client, error) {
 		return nil, err
 	}
 	return client, nil
+}
+
+func errNoTabs() error {
+	return api.Errorf(api.KindUnsupported, "Lightpanda keeps no tabs outside a connection; connect to the session's ws_url")
 }
 
 func errNotLasting() error {

@@ -41,7 +41,7 @@ func (c *Conn) Read() ([]byte, error) {
 			continue
 		}
 		if header.Length > int64(c.options.MaxMessage-len(c.message)) {
-			return nil, &Fault{ws.StatusMessageTooBig, fmt.Sprintf("message over the %d bytes of chrome.maxFrameBytes", c.options.MaxMessage)}
+			return nil, &Fault{ws.StatusMessageTooBig, fmt.Sprintf("message over the %d bytes of %s", c.options.MaxMessage, c.options.limitName())}
 		}
 		if c.message, err = c.appendPayload(c.message, header); err != nil {
 			return nil, err

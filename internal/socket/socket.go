@@ -29,6 +29,15 @@ type Options struct {
 	KeepAlive time.Duration
 	// Unresponsive is how long a client may neither read nor answer pings.
 	Unresponsive time.Duration
+	// Binary is for a protocol other than CDP: messages are binary, and every client answers pings.
+	Binary bool
+}
+
+func (o Options) limitName() string {
+	if o.Binary {
+		return "this route's limit"
+	}
+	return "chrome.maxFrameBytes"
 }
 
 // Conn is an open WebSocket. One goroutine may Read while others write.
@@ -84,9 +93,9 @@ func Accept(w http.ResponseWriter, r *http.Request, options Options) (*Conn, err
 		return nil, err
 	}
 	return &Conn{
-		conn: conn, in: buffered.Reader, options: options, textOnly: key == "nil",
+		conn: conn, in: buffered.Reader, options: options, textOnly: key == "nil" && !options.Binary,
 		// Full WebSocket libraries offer compression or say who they are. The two Go clients do neither.
-		pingable: r.Header.Get("Sec-WebSocket-Extensions") != "" || strings.HasPrefix(r.UserAgent(), "Puppeteer") || strings.HasPrefix(r.UserAgent(), "Playwright"),
+		pingable: options.Binary || r.Header.Get("Sec-WebSocket-Extensions") != "" || strings.HasPrefix(r.UserAgent(), "Puppeteer") || strings.HasPrefix(r.UserAgent(), "Playwright"),
 	}, nil
 }
 

@@ -14,7 +14,12 @@ import (
 
 // Write sends messages, in as few system calls as their sizes allow. The error
 // is a *Fault if the client has stopped reading.
-func (c *Conn) Write(messages [][]byte) error { return c.write(ws.OpText, messages...) }
+func (c *Conn) Write(messages [][]byte) error {
+	if c.options.Binary {
+		return c.write(ws.OpBinary, messages...)
+	}
+	return c.write(ws.OpText, messages...)
+}
 
 func (c *Conn) write(op ws.OpCode, payloads ...[]byte) error {
 	c.writing.Lock()

@@ -54,15 +54,15 @@ func TestANameIsFreedWhenItsSessionEnds(t *testing.T) {
 
 	s = open(t, path)
 	for key, want := range map[string]string{"cart": "2 ", "1": "1 deleted"} {
-		if got, err := s.Get(t.Context(), key); err != nil || got.ID+" "+got.EndReason != want {
+		if got, err := s.Get(t.Context(), "", key); err != nil || got.ID+" "+got.EndReason != want {
 			t.Errorf("Get(%s) = %+v, %v; want %s", key, got, err, want)
 		}
 	}
 	check(t, s.Forget(t.Context(), time.Now().Add(time.Minute)))
-	if _, err := s.Get(t.Context(), "1"); err != ErrNotFound { //nolint:errorlint // exactly this
+	if _, err := s.Get(t.Context(), "", "1"); err != ErrNotFound { //nolint:errorlint // exactly this
 		t.Errorf("a forgotten session gave %v", err)
 	}
-	if _, err := s.Get(t.Context(), "2"); err != nil {
+	if _, err := s.Get(t.Context(), "", "2"); err != nil {
 		t.Errorf("a live session was forgotten: %v", err)
 	}
 	if info, err := os.Stat(path + "-wal"); err != nil || info.Mode().Perm() != 0o600 {

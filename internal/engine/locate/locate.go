@@ -42,9 +42,11 @@ func (b Browser) Build() (string, error) {
 
 // Options says where to look.
 type Options struct {
-	Setting string              // chrome.executablePath: a path, a name on PATH, or empty
-	DataDir string              // holds what Install downloaded
-	Getenv  func(string) string // os.Getenv when nil
+	Setting string // chrome.executablePath: a path, a name on PATH, or empty
+	DataDir string // holds what Install downloaded
+	// Headed passes over headless shells, even one that Setting names.
+	Headed bool
+	Getenv func(string) string // os.Getenv when nil
 }
 
 // Find gives the browser that the setting names, else the newest that
@@ -68,10 +70,12 @@ func newFinder(o Options) finder {
 
 func (f finder) find() (Browser, error) {
 	if f.Setting != "" {
-		return f.fromSetting()
+		if b, err := f.fromSetting(); err != nil || !b.Shell || !f.Headed {
+			return b, err
+		}
 	}
 	for _, path := range f.playwrightBuilds() {
-		if b, err := f.inspect(path, SourcePlaywright); err == nil {
+		if b, err := f.inspect(path, SourcePlaywright); err == nil && (!b.Shell || !f.Headed) {
 			return b, nil
 		}
 	}
@@ -89,7 +93,7 @@ func (f finder) find() (Browser, error) {
 			switch b, err := f.inspect(path, group.source); {
 			case errors.Is(err, errSnap):
 				skipped = fmt.Sprintf(" (%s was skipped: %v)", path, err)
-			case err != nil:
+			case err != nil, b.Shell && f.Headed:
 			case b.Shell:
 				return b, nil
 			case full.Path == "":

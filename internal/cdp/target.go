@@ -1,0 +1,21 @@
+package cdp
+
+// TargetInfo describes a tab, a page, a frame or a worker.
+type TargetInfo struct {
+	ID      string `json:"targetId"`
+	Type    string `json:"type"`
+	Title   string `json:"title"`
+	URL     string `json:"url"`
+	Context string `json:"browserContextId"`
+}
+
+// Attached is the parameters of Target.attachedToTarget. Other messages of that domain have one of its members.
+type Attached struct {
+	Session string     `json:"sessionId"`
+	Info    TargetInfo `json:"targetInfo"`
+}
+
+// Targets is the result of Target.getTargets.
+type Targets struct {
+	List []TargetInfo `json:"targetInfos"`
+}

@@ -1,0 +1,87 @@
+//go:build unix
+
+package session
+
+import (
+	"sync"
+	"time"
+
+	"github.com/tabhutch/tabhutch/api"
+)
+
+// meterEvery is also how far a project can overshoot a limit.
+const meterEvery = 2 * time.Second
+
+// meter is what a session has used.
+type meter struct {
+	mu    sync.Mutex
+	total api.Usage
+	// read is what the present browser had used at the last reading, which was at readAt. That is zero while it is frozen.
+	read   api.Usage
+	readAt time.Time
+}
+
+// measure charges the project for what the browser has used since the last reading, and says if that has reached a limit.
+func (s *Session) measure(browser *running) error {
+	m := &s.meter
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var more api.Usage
+	if !m.readAt.IsZero() {
+		footprint := browser.Usage()
+		more.CPUMillis = max(0, footprint.CPU.Milliseconds()-m.read.CPUMillis)
+		more.GiBHours = float64(footprint.MemoryBytes) / (1 << 30) * time.Since(m.readAt).Hours()
+		m.readAt = time.Now()
+	}
+	sent, received := browser.Network.Bytes()
+	more.BytesOut, more.BytesIn = sent-m.read.BytesOut, received-m.read.BytesIn
+	m.read, m.total = m.read.Plus(more), m.total.Plus(more)
+	return s.spec.Account.Charge(more)
+}
+
+// run starts or stops the clock.
+func (m *meter) run(running bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.readAt = (time.Time{}); running {
+		m.readAt = time.Now()
+	}
+}
+
+// usage adds the traffic since the last reading, which costs nothing to look at.
+func (m *meter) usage(browser *running) api.Usage {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if browser == nil {
+		return m.total
+	}
+	sent, received := browser.Network.Bytes()
+	return m.total.Plus(api.Usage{BytesOut: sent - m.read.BytesOut, BytesIn: received - m.read.BytesIn})
+}
+
+// Recount measures the session's files, which its project is charged for keeping.
+func (s *Session) Recount() {
+	browser := s.current()
+	if browser == nil {
+		return
+	}
+	listed, _ := browser.Files.List() // a folder that has gone holds nothing
+	var bytes int64
+	for _, file := range listed {
+		bytes += file.Bytes
+	}
+	s.meter.mu.Lock()
+	defer s.meter.mu.Unlock()
+	if s.Ending() == nil {
+		s.meter.total.BytesKept = bytes
+		s.spec.Account.Keep(s.ID, bytes)
+	}
+}
+
+// uncount is for a session that has ended.
+func (s *Session) uncount() {
+	s.meter.mu.Lock()
+	defer s.meter.mu.Unlock()
+	s.meter.total.BytesKept = 0
+	s.spec.Account.Keep(s.ID, 0)
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// asJSON stores the value that it holds, or scans into it, as JSON text.
+type asJSON struct{ value any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
+}
+
+func (j asJSON) Scan(column any) error {
+	text, is := column.(string)
+	if !is {
+		return fmt.Errorf("a column holds %T in place of JSON", column)
+	}
+	return json.Unmarshal([]byte(text), j.value)
+}
+
+// selectAll reads every row. columns says where a row's go.
+func selectAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	all := []T{}
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(columns(&row)...); err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+// statement is one step of a change.
+type statement struct {
+	text string
+	args []any
+}
+
+func do(text string, args ...any) statement { return statement{text, args} }
+
+// change carries out all the statements or none. They outlast the server being killed, but perhaps not a power cut.
+func (s *Store) change(ctx context.Context, statements ...statement) error {
+	return s.transact(ctx, nil, statements)
+}
+
+// changeDurably is change, and returns once the disk has them.
+func (s *Store) changeDurably(ctx context.Context, statements ...statement) error {
+	return s.transact(ctx, func(conn *sql.Conn, mode string) error {
+		_, err := conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA synchronous = "+mode)
+		return err
+	}, statements)
+}
+
+func (s *Store) transact(ctx context.Context, setSync func(*sql.Conn, string) error, statements []statement) (err error) {
+	// A change that has begun is seen through, so that its caller knows how it went.
+	ctx = context.WithoutCancel(ctx)
+	conn, err := s.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if setSync != nil {
+		if err := setSync(conn, "FULL"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, setSync(conn, "NORMAL")) }()
+	}
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
+	for _, step := range statements {
+		if _, err := tx.ExecContext(ctx, step.text, step.args...); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}

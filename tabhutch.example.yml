@@ -212,6 +212,15 @@ jail:
   ## script's target or fonts.
   # readPaths: []
 
+storage:
+  ## The secret that encrypts them: at least 26 random characters. Unset:
+  ## generated into the 0600 file `key` in the data folder.
+  # key: ""
+
+  ## How often an awake session's cookies, localStorage and tabs are saved, if
+  ## it is named or writes a profile. At least 1.
+  # saveEveryMs: 10000
+
 prices:
   ## The price of an hour of one CPU, in usage reports. From 0 to 1000000000.
   # cpuHour: 0

@@ -11,6 +11,8 @@ const (
 	Awake    State = "awake"
 	// Paused is frozen in memory. Any connection wakes it.
 	Paused State = "paused"
+	// Asleep is on disk, with no process. Any connection wakes it.
+	Asleep State = "asleep"
 	Ended  State = "ended"
 )
 
@@ -22,8 +24,12 @@ type CreateBrowser struct {
 	Isolation         string            `json:"isolation,omitempty" enum:"process"`
 	Size              Size              `json:"size,omitempty" enum:"small,medium,large,xlarge" doc:"1 CPU and 2 GiB, 2 and 2, 4 and 4, or 4 and 8. The default is no cap."`
 	SleepAfterSeconds *float64          `json:"sleep_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From the last client leaving until it is paused. The default is 10."`
+	SaveAfterSeconds  *float64          `json:"save_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From being paused until it goes to disk. Left out, only memory pressure and a shutdown put it there."`
 	IdleSleepSeconds  *float64          `json:"idle_sleep_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Pauses it under a client that has been silent for so long. 0, the default, is off."`
 	TTLSeconds        *float64          `json:"ttl_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Ends it so long after it was made. 0, the default, is off."`
+	Fidelity          string            `json:"fidelity,omitempty" enum:"disk" doc:"What going to disk keeps: storage and tabs. Pages reload."`
+	Profile           string            `json:"profile,omitempty" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$" patternDescription:"1 to 63 letters, digits, dots, hyphens and underscores, starting with a letter or a digit" doc:"The profile that it starts from, and saves to. It is made if it is new."`
+	ProfileReadOnly   *bool             `json:"profile_read_only,omitempty" doc:"Takes a private copy of the profile, which is never saved to it."`
 	Network           *Network          `json:"network,omitempty"`
 	Viewport          *Viewport         `json:"viewport,omitempty"`
 	Locale            string            `json:"locale,omitempty" maxLength:"35" pattern:"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$" patternDescription:"a language tag such as de-DE"`
@@ -45,7 +51,7 @@ type Browser struct {
 	ID      string `json:"id"`
 	Project string `json:"project"`
 	CreateBrowser
-	State     State  `json:"state" enum:"starting,awake,paused,ended"`
+	State     State  `json:"state" enum:"starting,awake,paused,asleep,ended"`
 	EndReason string `json:"end_reason,omitempty"`
 
 	CDPURL   string `json:"cdp_url,omitempty" doc:"For clients that discover. Like each address, it is a credential for this session alone."`
@@ -56,9 +62,20 @@ type Browser struct {
 	Clients   int       `json:"clients"`
 	StuckTabs []string  `json:"stuck_tabs,omitempty" doc:"Target ids of tabs that do not answer, and are hidden from new connections until they do."`
 	Usage     Usage     `json:"usage"`
+	SavedAt   time.Time `json:"saved_at,omitzero" doc:"When what it has on disk last changed."`
+	SaveError string    `json:"save_error,omitempty" doc:"Why its latest save failed."`
+	Restored  *Restored `json:"restored,omitempty" doc:"What its browser came back from, or will if it is asleep. A session with its first browser has none."`
+	Notes     []string  `json:"notes,omitempty" doc:"What was left out in saving or restoring it."`
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// Restored says where a session's state came from.
+type Restored struct {
+	From    string    `json:"from" enum:"sleep,folder,save" doc:"sleep: all that it had when it went to disk. folder: its browser ended, and its folder was saved, with the last reading of its cookies, localStorage and tabs. save: its last save before it was lost."`
+	Reason  string    `json:"reason,omitempty" doc:"Why its browser ended, unless that was a sleep."`
+	SavedAt time.Time `json:"saved_at,omitzero" doc:"Absent if nothing had been saved yet."`
 }
 
 // Browsers is a page of sessions, oldest first.

@@ -32,8 +32,14 @@ const (
 
 	LimitReached Code = "limit_reached"
 
-	Internal   Code = "internal"
-	PortClosed Code = "port_closed"
+	// These three are browserserve's words.
+	InvalidProfileBody Code = "invalid profile body"
+	NoCapturedProfile  Code = "no captured profile for token"
+	ProfilesAtCapacity Code = "profile store at capacity"
+
+	Internal    Code = "internal"
+	StoreFailed Code = "store_failed"
+	PortClosed  Code = "port_closed"
 
 	UnderPressure  Code = "pressure"
 	ThreadLimit    Code = "thread_limit"
@@ -47,13 +53,13 @@ const (
 // Status is the HTTP status that carries c.
 func (c Code) Status() int {
 	switch c {
-	case BadRequest, Unsupported, KindUnsupported, HostUnsupported, ProxyUnsupported, InvalidProxy, ProxyNotAllowed:
+	case BadRequest, InvalidProfileBody, Unsupported, KindUnsupported, HostUnsupported, ProxyUnsupported, InvalidProxy, ProxyNotAllowed:
 		return http.StatusBadRequest
 	case Unauthorized:
 		return http.StatusUnauthorized
 	case Forbidden:
 		return http.StatusForbidden
-	case NotFound, UnknownProfileToken, UnknownResumeToken:
+	case NotFound, NoCapturedProfile, UnknownProfileToken, UnknownResumeToken:
 		return http.StatusNotFound
 	case MethodNotAllowed:
 		return http.StatusMethodNotAllowed
@@ -61,7 +67,7 @@ func (c Code) Status() int {
 		return http.StatusConflict
 	case QuotaExceeded:
 		return http.StatusRequestEntityTooLarge
-	case LimitReached:
+	case LimitReached, ProfilesAtCapacity:
 		return http.StatusTooManyRequests
 	case PortClosed:
 		return http.StatusBadGateway

@@ -34,6 +34,8 @@ type SessionInfo struct {
 	// FilesURL is a credential for this session's files alone.
 	FilesURL string `json:"files_url"`
 	Usage    Usage  `json:"usage"`
+	// Notes say what of its profile could not be restored or saved.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // NotifyParam set to true in a setDownloadBehavior command asks for a DownloadSavedEvent

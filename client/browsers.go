@@ -32,6 +32,11 @@ func (c *Client) WakeBrowser(ctx context.Context, idOrName string) (api.Browser,
 	return call[api.Browser](ctx, c, http.MethodPost, browserPath(idOrName)+"/wake", nil)
 }
 
+// SleepBrowser disconnects the session's clients, and returns once it is durably on disk.
+func (c *Client) SleepBrowser(ctx context.Context, idOrName string) (api.Browser, error) {
+	return call[api.Browser](ctx, c, http.MethodPost, browserPath(idOrName)+"/sleep", nil)
+}
+
 // RotateURL gives the session new addresses, and disconnects its clients.
 func (c *Client) RotateURL(ctx context.Context, idOrName string) (api.Browser, error) {
 	return call[api.Browser](ctx, c, http.MethodPost, browserPath(idOrName)+"/rotate-url", nil)
@@ -52,26 +57,11 @@ type Filter struct {
 
 // Browsers lists sessions, oldest first, fetching pages as they are needed. It stops after an error.
 func (c *Client) Browsers(ctx context.Context, filter Filter) iter.Seq2[api.Browser, error] {
-	return func(yield func(api.Browser, error) bool) {
-		query := url.Values{"include_ended": {strconv.FormatBool(filter.IncludeEnded)}}
-		for key, value := range filter.Labels {
-			query.Add("label", key+"="+value)
-		}
-		for {
-			page, err := call[api.Browsers](ctx, c, http.MethodGet, "v1/browsers?"+query.Encode(), nil)
-			if err != nil {
-				yield(api.Browser{}, err)
-			}
-			for _, browser := range page.Browsers {
-				if !yield(browser, nil) {
-					return
-				}
-			}
-			if query.Set("cursor", page.Next); page.Next == "" {
-				return
-			}
-		}
+	query := url.Values{"include_ended": {strconv.FormatBool(filter.IncludeEnded)}}
+	for key, value := range filter.Labels {
+		query.Add("label", key+"="+value)
 	}
+	return pages(ctx, c, "v1/browsers", query, func(page api.Browsers) ([]api.Browser, string) { return page.Browsers, page.Next })
 }
 
 // Events is a stream of changes of state.

@@ -14,6 +14,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -117,6 +119,28 @@ func send[T any](ctx context.Context, c *Client, method, path string, body any) 
 		return result, err
 	}
 	return call[T](ctx, c, method, path, bytes.NewReader(text))
+}
+
+// pages goes through a list. open gives a page's items, and the cursor of the next.
+func pages[Page, Item any](ctx context.Context, c *Client, path string, query url.Values, open func(Page) ([]Item, string)) iter.Seq2[Item, error] {
+	return func(yield func(Item, error) bool) {
+		for query := maps.Clone(query); ; {
+			page, err := call[Page](ctx, c, http.MethodGet, path+"?"+query.Encode(), nil)
+			if err != nil {
+				yield(*new(Item), err)
+				return
+			}
+			items, next := open(page)
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if query.Set("cursor", next); next == "" {
+				return
+			}
+		}
+	}
 }
 
 // segment escapes text so that it is one element of a path, whatever it holds.

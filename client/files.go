@@ -17,7 +17,7 @@ func filePath(idOrName, path string) string {
 	return route
 }
 
-// ListFiles lists a session's folder. Like the other file calls, it does not wake the session.
+// ListFiles lists a session's folder. Of the file calls, only a change to a session that is on disk wakes it.
 func (c *Client) ListFiles(ctx context.Context, idOrName string) ([]api.File, error) {
 	listed, err := call[api.Files](ctx, c, http.MethodGet, browserPath(idOrName)+"/files", nil)
 	return listed.Files, err

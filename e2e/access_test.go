@@ -155,6 +155,5 @@ func TestBrowserservesRoutes(t *testing.T) {
 	s.refusal("/?timeout=soon").refused(t, api.BadRequest, "timeout")
 	s.refusal("/?profileToken=x").refused(t, api.UnknownProfileToken, "")
 	s.refusal("/?resume=x").refused(t, api.UnknownResumeToken, "")
-	s.refusal("/?profile=x").refused(t, api.Unsupported, "profile")
 	s.connect("anything=else")
 }

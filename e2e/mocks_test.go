@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"net/netip"
 	"os"
 	"os/exec"
@@ -146,6 +147,10 @@ func newUpstream(t *testing.T, listener net.Listener, to string, likeSquid bool)
 		}
 	}()
 	return u
+}
+
+func (u *upstream) url() string {
+	return (&url.URL{Scheme: "socks5", User: url.UserPassword(proxyUser, proxyPassword), Host: u.listener.Addr().String()}).String()
 }
 
 func (u *upstream) stop() {

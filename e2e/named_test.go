@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -112,26 +111,6 @@ func TestANamedSessionPausesAndWakesWhereItWas(t *testing.T) {
 		contains(t, "events", strings.Join(states, " "), "starting awake", "paused awake ended")
 		equal(t, "end_reason", s.look(made.ID).EndReason, "deleted")
 		equal(t, "a new one of that name", s.create(`{"name": "agent"}`).ID != made.ID, true)
-	})
-}
-
-func TestPausedSessionsGoWithTheirServer(t *testing.T) {
-	t.Parallel()
-	forEachTier(t, func(t *testing.T, tier tier) {
-		how := tier.setup.and("DRAIN_TIMEOUT_MS=600000")
-		how.dir = openDir(t)
-		for signal, reason := range map[syscall.Signal]string{syscall.SIGKILL: "server stopped unexpectedly", syscall.SIGTERM: "server shut down"} {
-			s := start(t, how)
-			made := s.create(`{"sleep_after_seconds": 0}`)
-			s.awaitState(made.ID, api.Paused)
-			had := s.processes()
-			s.signal(signal)
-			eventually(t, "nothing is left", func() bool { return s.hasExited() && len(s.leftovers(had)) == 0 })
-
-			s = start(t, how)
-			equal(t, "end_reason", s.look(made.ID).EndReason, reason)
-			s.stop()
-		}
 	})
 }
 

@@ -17,10 +17,10 @@ const module = "github.com/tabhutch/tabhutch/"
 func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
-		{"client", "portable", "store", "config", "host", "cdp", "datadir", "engine/locate"},
-		{"project", "pool", "socket", "jail", "egress", "mux", "files"},
+		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate"},
+		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files"},
 		{"engine", "gate", "localpath", "emulation", "machine"},
-		{"keeper", "supply"},
+		{"keeper", "state", "profile", "supply"},
 		{"session", "doctor"},
 		{"named"},
 		{"server", "bridge"},

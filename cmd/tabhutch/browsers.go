@@ -21,6 +21,7 @@ func browsersCommand() *cobra.Command {
 		createCommand(), listCommand(), forwardCommand(), previewCommand(), copyCommand(), execCommand(),
 		deleteCommand("ID|NAME", "End sessions, and wipe them", call.deleteBrowser),
 		sessionCommand("get", "Show a session, without waking it", (*client.Client).GetBrowser, describe),
+		sessionCommand("sleep", "Disconnect a session's clients, and put it on disk", (*client.Client).SleepBrowser, func(api.Browser) string { return "" }),
 		sessionCommand("wake", "Wake a session, and print its CDP address", (*client.Client).WakeBrowser, address),
 		sessionCommand("rotate", "Replace a session's addresses, disconnect its clients, and print the new CDP address", (*client.Client).RotateURL, address),
 	)
@@ -32,6 +33,7 @@ func sessionCommand(name, short string, do func(*client.Client, context.Context,
 		if err != nil {
 			return err
 		}
+		printNotes(session.Notes)
 		return c.print(session, text(session))
 	})
 }
@@ -52,10 +54,13 @@ func createCommand() *cobra.Command {
 	flags.StringVar(&request.Timezone, "timezone", "", "a `zone` such as Europe/Berlin")
 	flags.StringVar(&request.UserAgent, "user-agent", "", "the user agent's `text`")
 	flags.Duration("sleep-after", 10*time.Second, "pause so long after the last client leaves")
+	flags.Duration("save-after", 0, "go to disk so long after being paused (default only when it must)")
+	flags.StringVar(&request.Profile, "profile", "", "start from this `profile`, and save to it")
+	readOnly := flags.Bool("read-only", false, "never save to the profile")
 	flags.Duration("idle-sleep", 0, "pause under a client that is silent for so long")
 	flags.Duration("ttl", 0, "end it so long from now")
 	return clientCommand(command, func(c call) (err error) {
-		for name, field := range map[string]**float64{"sleep-after": &request.SleepAfterSeconds, "idle-sleep": &request.IdleSleepSeconds, "ttl": &request.TTLSeconds} {
+		for name, field := range map[string]**float64{"sleep-after": &request.SleepAfterSeconds, "save-after": &request.SaveAfterSeconds, "idle-sleep": &request.IdleSleepSeconds, "ttl": &request.TTLSeconds} {
 			if value, _ := flags.GetDuration(name); flags.Changed(name) {
 				*field = new(value.Seconds())
 			}
@@ -63,7 +68,7 @@ func createCommand() *cobra.Command {
 		if request.Labels, err = parsePairs("--label", *labels); err != nil {
 			return err
 		}
-		if flags.Changed("viewport") {
+		if request.ProfileReadOnly = given(command, "read-only", readOnly); flags.Changed("viewport") {
 			size := new(api.Viewport)
 			if _, err := fmt.Sscanf(*viewport+"\n", "%dx%d\n", &size.Width, &size.Height); err != nil {
 				return usageError{fmt.Errorf("--viewport %q must be WIDTHxHEIGHT", *viewport)}
@@ -71,7 +76,7 @@ func createCommand() *cobra.Command {
 			request.Viewport = size
 		}
 		// An unset shell variable must not turn into no name, or no proxy.
-		for _, name := range []string{"name", "proxy", "network"} {
+		for _, name := range []string{"name", "proxy", "network", "profile"} {
 			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
 				return usageError{fmt.Errorf("--%s is empty", name)}
 			}
@@ -140,6 +145,12 @@ func describe(session api.Browser) string {
 		"id\t" + session.ID, "name\t" + session.Name, "project\t" + session.Project, "kind\t" + string(session.Kind), "state\t" + string(session.State), "end_reason\t" + session.EndReason,
 		"labels\t" + labelText(session), fmt.Sprint("clients\t", session.Clients), "stuck_tabs\t" + strings.Join(session.StuckTabs, " "),
 		"sandbox\t" + session.Sandbox, "created_at\t" + session.CreatedAt.Format(time.RFC3339), "cdp_url\t" + session.CDPURL, "ws_url\t" + session.WSURL,
+	}
+	if !session.SavedAt.IsZero() {
+		rows = append(rows, "saved_at\t"+session.SavedAt.Format(time.RFC3339))
+	}
+	if rows = append(rows, "profile\t"+session.Profile, "save_error\t"+session.SaveError); session.Restored != nil {
+		rows = append(rows, strings.TrimSuffix("restored\tfrom "+session.Restored.From+": "+session.Restored.Reason, ": "))
 	}
 	return table(slices.DeleteFunc(rows, func(row string) bool { return strings.HasSuffix(row, "\t") }))
 }

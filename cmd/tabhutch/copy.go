@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -67,16 +66,7 @@ func (c call) copyOut(session, name, local string) error {
 	if info, err := os.Stat(local); err == nil && info.IsDir() {
 		local = filepath.Join(local, path.Base(name))
 	}
-	aside, err := os.CreateTemp(filepath.Dir(local), ".tabhutch-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(aside.Name())
-	_, err = io.Copy(aside, content)
-	if err = errors.Join(err, aside.Close()); err == nil {
-		err = os.Rename(aside.Name(), local)
-	}
-	if err != nil {
+	if err := replaceFile(local, content); err != nil {
 		return err
 	}
 	return c.print(map[string]string{"path": local}, local+"\n")

@@ -26,10 +26,8 @@ import (
 	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
-	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/server"
 	"github.com/tabhutch/tabhutch/internal/session"
-	"github.com/tabhutch/tabhutch/internal/store"
 	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
@@ -96,6 +94,13 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 
+	options.Log, options.Metrics = log, server.NewMetrics()
+	stored, err := openStorage(ctx, cfg, data, &options)
+	defer stored.close()
+	if err != nil {
+		return err
+	}
+
 	browser, err := locate.Find(locateOptions(cfg))
 	if err != nil {
 		return err
@@ -105,8 +110,7 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer cell.Close()
-	options.Log, options.Metrics, options.Isolation = log, server.NewMetrics(), cell.Isolation()
-	options.ClosedDirs = []string{cfg.DataDir, cell.Dir()}
+	options.Isolation, options.ClosedDirs = cell.Isolation(), []string{cfg.DataDir, cell.Dir()}
 	launching := engineOptions(cfg, browser, cell, options.Network, log)
 	launching.Launched = options.Metrics.Launched
 	options.Engine = engine.New(launching)
@@ -125,23 +129,16 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
 		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
+		Vault: options.Vault, DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
 		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes,
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
 			trim.Reset(trimAfter)
 		},
 	})
-	records, err := store.Open(ctx, data.Path("records.db"))
-	if err != nil {
-		return fmt.Errorf("open the records: %w", err)
-	}
-	defer records.Close()
-	if options.Projects, err = project.Open(ctx, project.Options{Store: records, Prices: project.Prices(cfg.Prices), Log: log}); err != nil {
-		return err
-	}
-	defer options.Projects.Close()
 	options.Named, err = named.Open(ctx, named.Options{
-		Sessions: options.Sessions, Store: records, Projects: options.Projects, Log: log,
+		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Key: options.Vault.Key, Log: log,
+		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
 		Sandbox: func(kind api.Kind) string { return options.Supply.Status(kind).Sandbox },
 	})
 	if err == nil {

@@ -77,6 +77,15 @@ func Scan(raw []byte) (Message, error) {
 	return m, nil
 }
 
+// ScanAll gives notice each of a batch of encoded messages.
+func ScanAll(batch [][]byte, notice func(Message)) {
+	for _, raw := range batch {
+		if message, err := Scan(raw); err == nil {
+			notice(message)
+		}
+	}
+}
+
 // ErrUnreadable says that the browser broke the protocol.
 var ErrUnreadable = errors.New("the browser sent something that is not a CDP message")
 

@@ -46,6 +46,7 @@ type Config struct {
 	Network         Network    `key:"network"`
 	Proxy           Proxy      `key:"proxy"`
 	Jail            Jail       `key:"jail"`
+	Storage         Storage    `key:"storage"`
 	Prices          Prices     `key:"prices"`
 }
 
@@ -111,6 +112,12 @@ type Chrome struct {
 // Lightpanda says where that kind of browser is.
 type Lightpanda struct {
 	ExecutablePath string `key:"executablePath" form:"program" doc:"Lightpanda, as a path or a name on PATH. Unset: 'lightpanda' on PATH."`
+}
+
+// Storage governs profiles and sessions on disk.
+type Storage struct {
+	Key         string `key:"key" doc:"The secret that encrypts them: at least 26 random characters. Unset: generated into the 0600 file 'key' in the data folder."`
+	SaveEveryMs Millis `key:"saveEveryMs" default:"10000" min:"1" doc:"How often an awake session's cookies, localStorage and tabs are saved, if it is named or writes a profile."`
 }
 
 // Prices turn usage into a cost, in any one currency.

@@ -59,27 +59,39 @@ func (d *Dir) Release() { _, _ = d.advert.Close(), d.lock.Close() }
 // Path names something in the folder.
 func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
 
-// TokenFile is the name of the file that holds the generated token.
-const TokenFile = "token"
+// The files that hold the generated token, and the generated key of what is stored.
+const (
+	TokenFile = "token"
+	KeyFile   = "key"
+)
 
 // Token returns the generated token, making it on first use.
-func (d *Dir) Token() (string, error) {
-	path := d.Path(TokenFile)
+func (d *Dir) Token() (string, error) { return d.Secret(TokenFile, true) }
+
+// Secret returns the one in a file. If there is none it generates it, or if that is not allowed, fails.
+func (d *Dir) Secret(name string, generate bool) (string, error) {
+	path := d.Path(name)
 	stored, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("read token: %w", err)
+	if err != nil && (!generate || !errors.Is(err, fs.ErrNotExist)) {
+		return "", fmt.Errorf("read %s: %w", name, err)
 	}
-	if token := strings.TrimSpace(string(stored)); token != "" {
-		return token, nil
+	if secret := strings.TrimSpace(string(stored)); secret != "" || !generate {
+		return secret, nil
 	}
-	token := rand.Text()
-	if err := WriteFile(path, []byte(token+"\n")); err != nil {
-		return "", fmt.Errorf("store token: %w", err)
+	secret := rand.Text()
+	if err := WriteFile(path, []byte(secret+"\n")); err != nil {
+		return "", fmt.Errorf("store %s: %w", name, err)
 	}
-	return token, nil
+	return secret, nil
 }
 
-// WriteFile replaces a file whole, readable by its owner alone.
+// Holds says whether a folder in this one has anything in it.
+func (d *Dir) Holds(name string) bool {
+	entries, _ := os.ReadDir(d.Path(name)) // one that is absent has not
+	return len(entries) > 0
+}
+
+// WriteFile replaces a file whole and durably, readable by its owner alone.
 func WriteFile(path string, data []byte) error {
 	aside := path + ".new"
 	file, err := os.OpenFile(aside, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -92,5 +104,13 @@ func WriteFile(path string, data []byte) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(aside, path)
+	if err := os.Rename(aside, path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Sync()
 }

@@ -67,6 +67,15 @@ func (p *Proxy) Open(spec Spec) { p.router.Store(p.network.newRouter(spec)) }
 // Navigated says that the session's client has itself asked for this host. The proxy must be open.
 func (p *Proxy) Navigated(host policy.Host) { p.router.Load().navigate(host) }
 
+// PrivateOpen says whether a local client has opened private addresses to the session. The proxy must be open.
+func (p *Proxy) PrivateOpen() bool { return p.router.Load().privateOpen.Load() }
+
+// OpenPrivate carries that over from the session's last browser. It holds only in the local posture.
+func (p *Proxy) OpenPrivate() {
+	r := p.router.Load()
+	r.privateOpen.Store(r.spec.Local)
+}
+
 // Failure is why the latest connection to target failed. For a target that has
 // had none, as after a redirect, it is the session's latest failure, or nil.
 func (p *Proxy) Failure(target policy.Target) *Failure {

@@ -233,6 +233,9 @@ func (b *Browser) Err() error {
 	}
 }
 
+// Version is what the browser says of itself.
+func (b *Browser) Version() api.BrowserVersion { return b.version }
+
 // Usage measures the browser now.
 func (b *Browser) Usage() host.Footprint { return b.tree.Usage() }
 

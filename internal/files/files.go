@@ -35,6 +35,9 @@ func New(root *os.Root, inner string, uid int, free func() int64) *Folder {
 	return &Folder{root: root, inner: inner, uid: uid, free: free}
 }
 
+// Root is the folder itself, for saving and restoring it. uid must own new files, unless it is 0.
+func (f *Folder) Root() (root *os.Root, uid int) { return f.root, f.uid }
+
 // Close lets go of the folder. It removes nothing.
 func (f *Folder) Close() { _ = f.root.Close() }
 

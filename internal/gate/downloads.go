@@ -73,11 +73,15 @@ func (g *Gate) noticeContext(reply cdp.Message) {
 		ID string `json:"browserContextId"`
 	}
 	if !g.Lightpanda && bytes.HasPrefix(reply.Body, []byte(`"result":{"browserContextId":`)) && reply.Decode(&made) == nil {
-		g.mu.Lock()
-		g.contexts[made.ID] = true
-		g.mu.Unlock()
-		g.catchDownloads(made.ID)
+		g.adoptContext(made.ID)
 	}
+}
+
+func (g *Gate) adoptContext(id string) {
+	g.mu.Lock()
+	g.contexts[id] = true
+	g.mu.Unlock()
+	g.catchDownloads(id)
 }
 
 func (g *Gate) redirectDownloads(session string, params cdp.Object) error {

@@ -134,6 +134,22 @@ func (g *Gate) CheckNavigation(session, address string) error {
 	return nil
 }
 
+// CreateContext makes a context for the server, as a client's Target.createBrowserContext would.
+func (g *Gate) CreateContext(ctx context.Context, given any) (id string, err error) {
+	params := cdp.Object{}
+	var made struct {
+		ID string `json:"browserContextId"`
+	}
+	if err := errors.Join(cdp.Unmarshal(cdp.Marshal(given), &params), g.routeContext(params)); err != nil {
+		return "", err
+	}
+	if err := g.Browser.Call(ctx, "", "Target.createBrowserContext", params, &made); err != nil {
+		return "", err
+	}
+	g.adoptContext(made.ID)
+	return made.ID, nil
+}
+
 // routeContext makes a context's own proxy an upstream of ours, and removes its way round ours.
 func (g *Gate) routeContext(params cdp.Object) error {
 	if g.KeepContexts {

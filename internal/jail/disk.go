@@ -34,6 +34,9 @@ func (t *Tree) watchDisk() {
 	}
 }
 
+// Overfull says that the tree has passed its quota, or filled its memory.
+func (t *Tree) Overfull() bool { return t.DiskFree() < 0 || t.scratchFull() }
+
 // DiskFree is how much of its quota the tree has left.
 func (t *Tree) DiskFree() int64 {
 	// Even an empty file takes an inode.

@@ -45,8 +45,9 @@ type page struct {
 }
 
 // Start watches the browser until its pipe closes. guard is the attachment's gate, which files downloads.
-func Start(attachment *mux.Attachment, guard *gate.Gate) *Keeper {
-	k := &Keeper{attachment: attachment, gate: guard, tabs: map[string]string{}, pages: map[string]*page{}}
+// used says that its tabs may already be showing pages.
+func Start(attachment *mux.Attachment, guard *gate.Gate, used bool) *Keeper {
+	k := &Keeper{attachment: attachment, gate: guard, used: used, tabs: map[string]string{}, pages: map[string]*page{}}
 	k.follow("", "tab")
 	k.workers.Go(func() {
 		attachment.Listen(func(message cdp.Message) {

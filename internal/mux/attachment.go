@@ -143,20 +143,15 @@ func (a *Attachment) Receive() ([][]byte, error) { return a.inbox.take() }
 // Listen gives notice each message until the attachment ends. It is for the server's own attachments.
 func (a *Attachment) Listen(notice func(cdp.Message)) {
 	for batch, err := a.Receive(); err == nil; batch, err = a.Receive() {
-		scanAll(batch, notice)
+		cdp.ScanAll(batch, notice)
 	}
 }
+
+// Flush returns once Listen has been through the messages that have already arrived. It must not be called from there.
+func (a *Attachment) Flush() { a.inbox.flush() }
 
 // Pending gives notice the messages that have already arrived.
-func (a *Attachment) Pending(notice func(cdp.Message)) { scanAll(a.inbox.drain(), notice) }
-
-func scanAll(batch [][]byte, notice func(cdp.Message)) {
-	for _, raw := range batch {
-		if message, err := cdp.Scan(raw); err == nil {
-			notice(message)
-		}
-	}
-}
+func (a *Attachment) Pending(notice func(cdp.Message)) { cdp.ScanAll(a.inbox.drain(), notice) }
 
 // Unanswered counts the party's commands that are with the browser.
 func (a *Attachment) Unanswered() int {

@@ -8,8 +8,12 @@ type inbox struct {
 	budget int
 	ended  chan struct{}
 
-	mu       sync.Mutex
-	arrived  sync.Cond
+	mu      sync.Mutex
+	arrived sync.Cond
+	// taken counts the times that the reader has come back for more, and waiting says that it has found none.
+	taken    int
+	waiting  bool
+	returned sync.Cond
 	messages [][]byte
 	bytes    int
 	err      error
@@ -23,7 +27,7 @@ const minBudget = 8 << 20
 
 func newInbox(budget int) *inbox {
 	in := &inbox{budget: max(budget, minBudget), ended: make(chan struct{})}
-	in.arrived.L = &in.mu
+	in.arrived.L, in.returned.L = &in.mu, &in.mu
 	return in
 }
 
@@ -45,15 +49,31 @@ func (in *inbox) put(message []byte) {
 func (in *inbox) take() ([][]byte, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	in.taken++
+	in.returned.Broadcast()
 	for len(in.messages) == 0 {
+		in.waiting = true
 		if in.err != nil {
 			return nil, in.err
 		}
 		in.arrived.Wait()
 	}
 	messages := in.messages
-	in.messages, in.bytes = nil, 0
+	in.messages, in.bytes, in.waiting = nil, 0, false
 	return messages, nil
+}
+
+// flush waits for the reader to finish the batch that it has, and the one that is queued.
+func (in *inbox) flush() {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	until := in.taken + min(len(in.messages), 1)
+	if !in.waiting {
+		until++
+	}
+	for in.taken < until && in.err == nil {
+		in.returned.Wait()
+	}
 }
 
 func (in *inbox) drain() (messages [][]byte) {
@@ -73,6 +93,7 @@ func (in *inbox) endLocked(err error) {
 	if in.err == nil {
 		in.err = err
 		close(in.ended)
+		in.returned.Broadcast()
 		in.arrived.Signal()
 	}
 }

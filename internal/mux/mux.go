@@ -29,13 +29,17 @@ type Mux struct {
 	writer     *cdp.Writer
 	maxMessage int
 	done       chan struct{}
+	// opener is held while a private tab is opened.
+	opener sync.Mutex
 
-	mu      sync.Mutex
-	err     error
-	lastID  int64
-	pending map[int64]call
-	owners  map[string]owner
-	spares  []*spare
+	mu         sync.Mutex
+	err        error
+	lastID     int64
+	pending    map[int64]call
+	owners     map[string]owner
+	spares     []*spare
+	opening    *opening
+	closedTabs []string
 	// crashed is nil unless WatchCrashes is in force.
 	crashed func()
 }
@@ -164,17 +168,23 @@ func (m *Mux) read(messages io.Reader) {
 	for {
 		message, size, err := pipe.Read()
 		m.mu.Lock()
-		switch {
-		case err != nil:
+		if err != nil {
 			m.fail(err)
 			m.mu.Unlock()
 			return
-		case message.Reply:
-			m.routeReply(message, size)
-		default:
-			m.routeEvent(message, size)
+		}
+		if !m.hold(message, size) {
+			m.route(message, size)
 		}
 		m.mu.Unlock()
+	}
+}
+
+func (m *Mux) route(message cdp.Message, size int) {
+	if message.Reply {
+		m.routeReply(message, size)
+	} else {
+		m.routeEvent(message, size)
 	}
 }
 
@@ -246,7 +256,9 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 		if ids.SessionID != "" {
 			s.sessions = append(s.sessions, ids.SessionID)
 		}
-		s.withhold(a, event)
+		if s.withhold(a, event); s.privateTo != nil {
+			m.turnAway(event, ids.SessionID)
+		}
 		return
 	}
 	a.deliver(event)

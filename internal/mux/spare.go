@@ -23,6 +23,8 @@ type spare struct {
 	sessions []string
 	// hiddenFrom is set for a tab that is no spare, and only hidden from one attachment.
 	hiddenFrom *Attachment
+	// privateTo is set for one that is hidden from all others, for good.
+	privateTo *Attachment
 	// context is empty for the default one.
 	context string
 	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
@@ -118,7 +120,7 @@ func (m *Mux) DropSpares() {
 // spareOf finds the spare that has a target or a CDP session.
 func (a *Attachment) spareOf(target, session string) *spare {
 	for _, s := range a.mux.spares {
-		if s.hiddenFrom != nil && s.hiddenFrom != a {
+		if s.hiddenFrom != nil && s.hiddenFrom != a || s.privateTo == a {
 			continue
 		}
 		if target == s.page || slices.Contains(s.tabs, targetInfo{target}) || slices.Contains(s.sessions, session) {

@@ -15,19 +15,23 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/profile"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/store"
+	"github.com/tabhutch/tabhutch/internal/vault"
 )
-
-// recordLife is how long an ended session can still be looked up.
-const recordLife = 7 * 24 * time.Hour
 
 // Options are what a Registry works with.
 type Options struct {
 	Sessions *session.Manager
 	Store    *store.Store
 	Projects *project.Registry
+	Profiles *profile.Registry
+	Key      *vault.Key
+	// Network makes a session's rules, and CheckNetwork says whether the server's settings allow them now.
+	Network      func(network *api.Network, local bool) (egress.Spec, error)
+	CheckNetwork func(context.Context, *project.Account, egress.Spec) error
 	// Sandbox describes the state of a kind's sandbox.
 	Sandbox func(api.Kind) string
 	Log     *slog.Logger
@@ -53,6 +57,12 @@ type entry struct {
 	made    chan struct{}
 	session *session.Session
 	record  api.Browser
+	local   bool
+
+	// recording is held while the record is written. saved is what it says, as of updated.
+	recording sync.Mutex
+	saved     session.Saved
+	updated   time.Time
 }
 
 // View is a session as the API shows it. Session is nil if it has ended.
@@ -62,29 +72,23 @@ type View struct {
 	Secret  string
 }
 
-// Open makes a Registry. Sessions that an earlier server left unended went with it, and are recorded so.
+// Open makes a Registry, with the sessions that an earlier server left, all asleep.
 func Open(ctx context.Context, options Options) (*Registry, error) {
-	for {
-		left, _, err := options.Store.List(ctx, store.Query{Limit: 1000})
-		if err != nil || len(left) == 0 {
-			return &Registry{options: options, live: map[string]*entry{}}, err
-		}
-		for _, record := range left {
-			record.State, record.EndReason, record.EndedAt = api.Ended, "server stopped unexpectedly", time.Now().UTC()
-			if err := options.Store.End(ctx, record); err != nil {
-				return nil, err
-			}
-		}
+	r := &Registry{options: options, live: map[string]*entry{}}
+	if err := r.revive(ctx); err != nil {
+		return nil, fmt.Errorf("read the sessions: %w", err)
 	}
+	return r, nil
 }
 
 // Create makes a session and returns once it is awake. If the name is taken it
 // wakes that session instead, unless the request contradicts it. However many race, one makes it.
-func (r *Registry) Create(ctx context.Context, account *project.Account, request api.CreateBrowser, network egress.Spec) (_ View, created bool, err error) {
+func (r *Registry) Create(ctx context.Context, account *project.Account, request api.CreateBrowser, local bool) (_ View, created bool, err error) {
 	for {
 		e, created := r.claim(account, request)
 		if created {
-			err = r.make(ctx, e, network)
+			e.local = local
+			err = r.make(ctx, e)
 			return r.view(e), true, err
 		}
 		select {
@@ -98,10 +102,15 @@ func (r *Registry) Create(ctx context.Context, account *project.Account, request
 		if err := contradiction(request, e.request); err != nil {
 			return View{}, false, err
 		}
-		if err := e.session.Wake(ctx); !errors.As(err, new(*session.Ending)) {
+		err := e.session.Wake(ctx)
+		switch ending := e.session.Ending(); {
+		case ending != nil && ending.Cause == session.Shutdown:
+			return View{}, false, errStopping()
+		case ending != nil:
+			<-e.session.Gone() // and its name with it
+		case !errors.As(err, new(*session.Ending)):
 			return r.view(e), false, err
 		}
-		<-e.session.Gone() // and its name with it
 	}
 }
 
@@ -118,30 +127,37 @@ func (r *Registry) claim(account *project.Account, request api.CreateBrowser) (e
 	return e, true
 }
 
-func (r *Registry) make(ctx context.Context, e *entry, network egress.Spec) error {
-	spec := sessionSpec(e.request, network)
-	spec.Account = e.account
-	spec.Changed = func(_ *session.Session, state api.State) { r.changed(e, state) }
-	recorded := false
-	made, err := r.options.Sessions.Open(ctx, spec, func(s *session.Session) error {
-		if room, refusal := e.account.Room(); room == 0 {
-			return refusal
+// spec takes the session's profile, if it writes one. A reader that is revived has its copy already.
+func (r *Registry) spec(ctx context.Context, e *entry, revived bool) (spec session.Spec, err error) {
+	spec = sessionSpec(e.request)
+	spec.Account, spec.Changed = e.account, func(_ *session.Session, state api.State) { r.changed(e, state) }
+	if spec.Network, err = r.options.Network(e.request.Network, e.local); err != nil {
+		return spec, err
+	}
+	network := spec.Network
+	spec.BeforeLaunch = func(ctx context.Context) error { return r.options.CheckNetwork(ctx, e.account, network) }
+	readOnly := e.request.ProfileReadOnly != nil && *e.request.ProfileReadOnly
+	if spec.Keeping.Profile = e.request.Profile != ""; spec.Keeping.Profile && (!readOnly || !revived) {
+		err = spec.UseProfile(ctx, r.options.Profiles, e.request.Profile, readOnly)
+	}
+	toProfile := spec.Keeping.Save
+	spec.Keeping.Periodic, spec.Keeping.Save = true, func(ctx context.Context, saved session.Saved) error {
+		// The session's own comes first: after a crash between the two, its next save brings the profile up to date.
+		if err := r.recordSave(ctx, e, saved); err != nil || toProfile == nil {
+			return err
 		}
-		now := time.Now().UTC()
-		e.record = api.Browser{ID: s.ID, Project: e.account.Name, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: r.options.Sandbox(e.request.Kind), CreatedAt: now}
-		if spec.TimeLimit > 0 {
-			e.record.ExpiresAt = now.Add(spec.TimeLimit)
-		}
-		if err := r.options.Store.Add(ctx, e.record); err != nil {
-			return fmt.Errorf("record a session: %w", err)
-		}
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		e.session, r.live[s.ID], recorded = s, e, true
-		r.events.publish(e.record)
-		return nil
-	})
-	if !recorded {
+		return toProfile(ctx, saved)
+	}
+	return spec, err
+}
+
+func (r *Registry) make(ctx context.Context, e *entry) error {
+	spec, err := r.spec(ctx, e, false)
+	var made *session.Session
+	if err == nil {
+		made, err = r.options.Sessions.Open(ctx, spec, func(s *session.Session) error { return r.add(ctx, e, s, spec) })
+	}
+	if err != nil {
 		r.forget(e)
 	}
 	close(e.made)
@@ -149,11 +165,37 @@ func (r *Registry) make(ctx context.Context, e *entry, network egress.Spec) erro
 		return err
 	}
 	// Whoever asked may have gone, but others may be waiting on the name.
-	var ending *session.Ending
-	if err = made.Wake(context.WithoutCancel(ctx)); errors.As(err, &ending) {
-		return api.Errorf(api.LaunchFailed, "%v", ending)
+	return made.Wake(context.WithoutCancel(ctx))
+}
+
+func (r *Registry) add(ctx context.Context, e *entry, s *session.Session, spec session.Spec) error {
+	if room, refusal := e.account.Room(); room == 0 {
+		return refusal
 	}
-	return err
+	now := time.Now().UTC()
+	e.record = api.Browser{ID: s.ID, Project: e.account.Name, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: r.options.Sandbox(e.request.Kind), CreatedAt: now}
+	if e.saved = spec.Keeping.From; spec.TimeLimit > 0 {
+		e.record.ExpiresAt = now.Add(spec.TimeLimit)
+	}
+	secret, _ := s.Secret()
+	sealed, err := r.seal(s.ID, secrets{Request: e.request, Local: e.local, Secret: secret, Saved: e.saved})
+	if err == nil {
+		err = r.options.Store.Add(ctx, e.record, sealed)
+	}
+	if err != nil {
+		return api.Errorf(api.StoreFailed, "the session could not be recorded: %v", err)
+	}
+	r.enrol(e, s)
+	r.events.publish(e.record)
+	return nil
+}
+
+func (r *Registry) enrol(e *entry, s *session.Session) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if e.session, r.live[s.ID] = s, e; e.request.Name != "" {
+		r.live[nameKey(e.account.Name, e.request.Name)] = e
+	}
 }
 
 func (r *Registry) forget(e *entry) {
@@ -163,26 +205,20 @@ func (r *Registry) forget(e *entry) {
 	delete(r.live, e.record.ID)
 }
 
-func (r *Registry) changed(e *entry, state api.State) {
-	shown := r.view(e).Browser
-	if state == api.Ended {
-		ctx := context.Background()
-		if err := errors.Join(r.options.Store.End(ctx, shown), r.options.Store.Forget(ctx, time.Now().Add(-recordLife))); err != nil {
-			r.options.Log.Error("record the end of a session", "session", shown.ID, "error", err)
-		}
-		r.forget(e)
-	}
-	r.events.publish(shown)
-}
-
 func (r *Registry) view(e *entry) View {
 	v := View{Browser: e.record}
 	if e.session == nil {
 		return v
 	}
 	status := e.session.Status()
-	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), r.options.Sandbox(e.request.Kind)
-	if ending := e.session.Ending(); ending != nil {
+	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), cmp.Or(r.options.Sandbox(e.request.Kind), v.Sandbox)
+	v.SavedAt, v.Restored, v.Notes = status.Saved.SavedAt, status.Restored, status.Notes
+	if refusal := new(api.Error); errors.As(status.SaveError, &refusal) {
+		v.SaveError = refusal.Detail
+	}
+	if ending := e.session.Ending(); ending != nil && ending.Cause == session.Shutdown {
+		v.State = api.Asleep
+	} else if ending != nil {
 		v.State, v.EndReason, v.EndedAt = api.Ended, ending.Text, time.Now().UTC()
 		v.Usage.BytesKept = 0
 		if ending.Cause == session.TimeLimit {
@@ -219,7 +255,9 @@ func (r *Registry) Get(ctx context.Context, viewer project.Viewer, idOrName stri
 // Live is Get for a session that must not have ended.
 func (r *Registry) Live(ctx context.Context, viewer project.Viewer, idOrName string) (View, error) {
 	v, err := r.Get(ctx, viewer, idOrName)
-	if err == nil && v.Session == nil {
+	if err == nil && v.Session != nil && v.Session.Ending() != nil {
+		err = errStopping()
+	} else if err == nil && v.Session == nil {
 		err = api.Errorf(api.Conflict, "the session has ended: %s", cmp.Or(v.EndReason, "it is gone"))
 	}
 	return v, err

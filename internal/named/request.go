@@ -12,7 +12,6 @@ import (
 	_ "time/tzdata" // Chromium has its own list, so the host need have none
 
 	"github.com/tabhutch/tabhutch/api"
-	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/policy"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -27,6 +26,12 @@ func Check(request api.CreateBrowser) error {
 	}
 	if _, err := time.LoadLocation(request.Timezone); err != nil || request.Timezone == "Local" {
 		return api.Errorf(api.BadRequest, "timezone: %q is not a time zone; give a name such as Europe/Berlin", request.Timezone)
+	}
+	if request.Kind == api.Lightpanda && request.Profile != "" {
+		return api.Errorf(api.KindUnsupported, "profile: Lightpanda keeps nothing between connections")
+	}
+	if request.ProfileReadOnly != nil && *request.ProfileReadOnly && request.Profile == "" {
+		return api.Errorf(api.BadRequest, "profile_read_only needs a profile")
 	}
 	if request.Kind == api.Lightpanda && request.Viewport != nil {
 		return api.Errorf(api.KindUnsupported, "viewport: Lightpanda lays nothing out")
@@ -44,6 +49,7 @@ func Check(request api.CreateBrowser) error {
 
 func withDefaults(r api.CreateBrowser) api.CreateBrowser {
 	r.Kind, r.Isolation = cmp.Or(r.Kind, api.Headless), cmp.Or(r.Isolation, "process")
+	r.Fidelity = cmp.Or(r.Fidelity, "disk")
 	r.SleepAfterSeconds = cmp.Or(r.SleepAfterSeconds, new(10.0))
 	r.IdleSleepSeconds, r.TTLSeconds = cmp.Or(r.IdleSleepSeconds, new(0.0)), cmp.Or(r.TTLSeconds, new(0.0))
 	network := *cmp.Or(r.Network, &api.Network{})
@@ -62,10 +68,14 @@ func redacted(r api.CreateBrowser) api.CreateBrowser {
 	return r
 }
 
-func sessionSpec(r api.CreateBrowser, network egress.Spec) session.Spec {
+func sessionSpec(r api.CreateBrowser) session.Spec {
 	seconds := func(s *float64) time.Duration { return time.Duration(*s * float64(time.Second)) }
+	var saveAfter time.Duration
+	if r.SaveAfterSeconds != nil {
+		saveAfter = max(seconds(r.SaveAfterSeconds), time.Nanosecond)
+	}
 	return session.Spec{
-		Kind: r.Kind, Size: r.Size, TimeZone: r.Timezone, Network: network, Lasting: true,
+		Kind: r.Kind, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
 		Emulation:  emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent},
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
@@ -73,7 +83,7 @@ func sessionSpec(r api.CreateBrowser, network egress.Spec) session.Spec {
 
 // contradiction names the first field that is given and differs from the existing session's.
 func contradiction(given, existing api.CreateBrowser) error {
-	number := func(given, existing *float64) bool { return given != nil && *given != *existing }
+	number := func(given, existing *float64) bool { return given != nil && (existing == nil || *given != *existing) }
 	text := func(given, existing string) bool { return given != "" && given != existing }
 	set := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 	network, has := cmp.Or(given.Network, &api.Network{}), existing.Network
@@ -89,6 +99,9 @@ func contradiction(given, existing api.CreateBrowser) error {
 		{"timezone", text(given.Timezone, existing.Timezone)},
 		{"user_agent", text(given.UserAgent, existing.UserAgent)},
 		{"sleep_after_seconds", number(given.SleepAfterSeconds, existing.SleepAfterSeconds)},
+		{"save_after_seconds", number(given.SaveAfterSeconds, existing.SaveAfterSeconds)},
+		{"profile", text(given.Profile, existing.Profile)},
+		{"profile_read_only", given.ProfileReadOnly != nil && *given.ProfileReadOnly != *cmp.Or(existing.ProfileReadOnly, new(false))},
 		{"idle_sleep_seconds", number(given.IdleSleepSeconds, existing.IdleSleepSeconds)},
 		{"ttl_seconds", number(given.TTLSeconds, existing.TTLSeconds)},
 		{"network.mode", text(network.Mode, has.Mode)},

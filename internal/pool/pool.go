@@ -40,6 +40,9 @@ type Options[B Member] struct {
 // readEvery is also how often one more session is let in while the CPU is busy.
 const readEvery = 500 * time.Millisecond
 
+// memoryMargin is in percent of the memory.
+const memoryMargin = 5
+
 // Pool admits clients and stocks browsers.
 type Pool[B Member] struct {
 	*Stock[B]
@@ -147,6 +150,8 @@ type Status struct {
 	// Calibrating says that the ceiling is being measured. Fresh says that no client has come yet.
 	Calibrating, Fresh bool
 	CPUBusy            bool
+	// MemoryShort comes a little ahead of a Shortage.
+	MemoryShort bool
 	// Shortage is why a client would be refused now for want of memory or threads.
 	Shortage *api.Error
 }
@@ -159,6 +164,7 @@ func (p *Pool[B]) Status() Status {
 	status.Load, status.Source = p.load, p.source
 	status.Calibrating, status.Fresh = p.calibration.cancel != nil, p.calibration.lastClient.IsZero()
 	status.CPUBusy = p.load.CPUPercent > p.options.MaxCPUPercent
+	status.MemoryShort = p.load.Memory.Percent() > p.options.MaxMemoryPercent-memoryMargin
 
 	switch memory, threads := p.load.Memory, p.load.Threads; {
 	case memory.Percent() > p.options.MaxMemoryPercent:

@@ -50,8 +50,8 @@ func (p *parser) looseCookie(r *record) error {
 	case firstParty != "" && !isWithin(c.host(), tidyHost(firstParty)):
 		p.notes.leftOut(c, "Firefox's first-party isolation confines it to another site")
 		return nil
-	case c.SameSite == "None" && !c.Secure:
-		// Firefox and WebKit report None for a cookie that was set without the attribute.
+	case c.SameSite == "None" && !c.Secure && p.Format == FormatCookiesJSON:
+		// Firefox's extensions report None for a cookie that was set without the attribute.
 		c.SameSite = ""
 		p.insecureNone++
 	}

@@ -37,11 +37,10 @@ func (s *Server) create(r *http.Request, request api.CreateBrowser, fields netwo
 	if err := named.Check(request); err != nil {
 		return named.View{}, false, err
 	}
-	network, err := s.networkSpec(r, request.Network, fields)
-	if err != nil {
+	if _, err := s.networkSpec(r, request.Network, fields); err != nil {
 		return named.View{}, false, err
 	}
-	return s.options.Named.Create(r.Context(), callerOf(r).Account, request, network)
+	return s.options.Named.Create(r.Context(), callerOf(r).Account, request, s.options.Access.local(r))
 }
 
 func (s *Server) getBrowser(w http.ResponseWriter, r *http.Request) error {
@@ -99,20 +98,19 @@ func parseListQuery(r *http.Request) (query store.Query, err error) {
 
 // deleteBrowser answers once nothing of the session is left. Deleting twice is harmless.
 func (s *Server) deleteBrowser(w http.ResponseWriter, r *http.Request) error {
-	target := s.options.Sessions.Find(r.PathValue("id"))
-	if target == nil || !callerOf(r).Sees(target.Account().Name) {
-		found, err := s.options.Named.Get(r.Context(), callerOf(r).Viewer, r.PathValue("id"))
-		if err != nil {
-			return err
-		}
-		target = found.Session
+	if target, err := s.sessionOf(r); err == nil && !target.Lasting() {
+		target.Delete()
+		return noContent(w, nil)
 	}
-	if target != nil {
-		target.End(&session.Ending{Cause: session.Deleted, Text: "deleted"})
-		<-target.Gone()
+	found, err := s.options.Named.Get(r.Context(), callerOf(r).Viewer, r.PathValue("id"))
+	if err != nil {
+		return err
 	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return noContent(w, s.options.Named.Delete(r.Context(), found))
+}
+
+func (s *Server) sleepBrowser(w http.ResponseWriter, r *http.Request) error {
+	return s.changeBrowser(w, r, func(target *session.Session) error { return target.Sleep(r.Context()) })
 }
 
 func (s *Server) wakeBrowser(w http.ResponseWriter, r *http.Request) error {
@@ -120,10 +118,7 @@ func (s *Server) wakeBrowser(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) rotateURL(w http.ResponseWriter, r *http.Request) error {
-	return s.changeBrowser(w, r, func(target *session.Session) error {
-		target.Rotate()
-		return nil
-	})
+	return s.changeBrowser(w, r, func(target *session.Session) error { return s.options.Named.Rotate(r.Context(), target) })
 }
 
 func (s *Server) changeBrowser(w http.ResponseWriter, r *http.Request, change func(*session.Session) error) error {

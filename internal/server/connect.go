@@ -48,9 +48,16 @@ func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.options.Sessions.Connect(r.Context(), session.Spec{
-		Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow,
-	}, s.peer(r))
+	spec := session.Spec{Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow}
+	if wanted.profileToken != nil {
+		err = spec.UseToken(s.options.Channel, *wanted.profileToken, wanted.readOnly)
+	} else if wanted.request.Profile != "" {
+		err = spec.UseProfile(r.Context(), s.options.Profiles, wanted.request.Profile, wanted.readOnly)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.options.Sessions.Connect(r.Context(), spec, s.peer(r))
 }
 
 // join connects a WebSocket beneath a session's address to that session, or to one of its tabs.

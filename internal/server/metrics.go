@@ -74,10 +74,12 @@ func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], sessions *sessio
 	}
 	gauge("sessions_running", "Slots in use.", func(s pool.Status) float64 { return float64(s.Running) })
 	gauge("sessions_queued", "Clients waiting for a slot.", func(s pool.Status) float64 { return float64(s.Queued) })
-	gauge("sessions_paused", "Sessions frozen in memory.", func(pool.Status) float64 {
-		_, paused := sessions.Counts()
-		return float64(paused)
-	})
+	for state, help := range map[api.State]string{api.Paused: "Sessions frozen in memory.", api.Asleep: "Sessions on disk."} {
+		gauge("sessions_"+string(state), help, func(pool.Status) float64 {
+			_, states := sessions.Counts()
+			return float64(states[state])
+		})
+	}
 	gauge("sessions_max", "The ceiling on sessions.", func(s pool.Status) float64 { return float64(s.Ceiling) })
 	gauge("browsers_warm", "Browsers ready for a client.", func(s pool.Status) float64 { return float64(s.Warm) })
 	gauge("browsers_primed", "Warm browsers that have their spare tabs.", func(pool.Status) float64 { return float64(browsers.Primed()) })

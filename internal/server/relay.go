@@ -71,7 +71,7 @@ func endingFor(err error) *session.Ending {
 func closeCode(cause session.Cause) ws.StatusCode {
 	const tryAgainLater = 1013
 	switch cause {
-	case session.ClientLeft, session.ConnectionLost:
+	case session.ClientLeft, session.ConnectionLost, session.Slept:
 		return ws.StatusNormalClosure
 	case session.IdleTimeout, session.TimeLimit:
 		return tryAgainLater

@@ -25,6 +25,10 @@ type operation struct {
 
 type parameter struct{ name, kind, about string }
 
+func paging(further ...parameter) []parameter {
+	return append(further, parameter{"limit", "integer", "From 1 to 1000. The default is 100."}, parameter{"cursor", "string", "The next of the page before."})
+}
+
 // methods are a route's operations. GET serves HEAD too.
 type methods map[string]operation
 
@@ -69,22 +73,22 @@ func (s *Server) apiRoutes() map[string]route {
 
 		"/v1/browsers": {audience: credentialed, methods: methods{
 			post: {serve: s.createBrowser, id: "createBrowser", summary: "Make a session; 200 with the existing one, woken, if its name is taken", takes: api.CreateBrowser{}, gives: api.Browser{}, status: http.StatusCreated, other: http.StatusOK},
-			get: {serve: s.listBrowsers, id: "listBrowsers", summary: "List sessions, oldest first", gives: api.Browsers{}, query: []parameter{
-				{"label", "array", "key=value. All must match."}, {"include_ended", "boolean", "Also those that ended in the last 7 days."},
-				{"limit", "integer", "From 1 to 1000. The default is 100."}, {"cursor", "string", "The next of the page before."},
-			}},
+			get: {serve: s.listBrowsers, id: "listBrowsers", summary: "List sessions, oldest first", gives: api.Browsers{}, query: paging(
+				parameter{"label", "array", "key=value. All must match."}, parameter{"include_ended", "boolean", "Also those that ended in the last 7 days."},
+			)},
 		}},
 		"/v1/browsers/{id}": {audience: credentialed, methods: methods{
 			get: {serve: s.getBrowser, id: "getBrowser", summary: "Look at a session, without waking it", gives: api.Browser{}},
 			del: {serve: s.deleteBrowser, id: "deleteBrowser", summary: "End a session, and wipe it", status: http.StatusNoContent},
 		}},
+		"/v1/browsers/{id}/sleep":      {audience: credentialed, methods: methods{post: {serve: s.sleepBrowser, id: "sleepBrowser", summary: "Disconnect a session's clients, and answer once it is durably on disk", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/wake":       {audience: credentialed, methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/rotate-url": {audience: credentialed, methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
-		"/v1/browsers/{id}/files":      {audience: credentialed, methods: methods{get: {serve: s.inFolder(listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
+		"/v1/browsers/{id}/files":      {audience: credentialed, methods: methods{get: {serve: s.withOwner(s.listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
 		"/v1/browsers/{id}/files/{path...}": {audience: credentialed, methods: methods{
-			get: {serve: s.inFolder(getFile), id: "getFile", summary: "Read a file", gives: octets{}},
-			put: {serve: s.inFolder(putFile), id: "putFile", summary: "Store a file", takes: octets{}, gives: api.File{}, status: http.StatusCreated},
-			del: {serve: s.inFolder(deleteFile), id: "deleteFile", summary: "Remove a file or a folder", status: http.StatusNoContent},
+			get: {serve: s.withOwner(s.getFile), id: "getFile", summary: "Read a file", gives: octets{}},
+			put: {serve: s.withOwner(s.putFile), id: "putFile", summary: "Store a file", takes: octets{}, gives: api.File{}, status: http.StatusCreated},
+			del: {serve: s.withOwner(s.deleteFile), id: "deleteFile", summary: "Remove a file or a folder", status: http.StatusNoContent},
 		}},
 		"/v1/browsers/{id}/exec": {audience: credentialed, methods: methods{
 			post: {serve: s.exec, id: "exec", summary: "Run a command in a session's jail", takes: api.Exec{}, gives: api.ExecResult{}},
@@ -92,6 +96,16 @@ func (s *Server) apiRoutes() map[string]route {
 		}},
 		"/v1/browsers/{id}/ports/{port}": {audience: credentialed, methods: methods{get: {serve: s.port, id: "dialPort", summary: "A WebSocket to a TCP port of a session's loopback", status: http.StatusSwitchingProtocols}}},
 		"/v1/browsers/{id}/previews":     {audience: credentialed, methods: methods{post: {serve: s.createPreview, id: "createPreview", summary: "Make an expiring HTTP address for a port of a session", takes: api.CreatePreview{}, gives: api.Preview{}, status: http.StatusCreated}}},
+		"/v1/profile":                    {audience: trusted, methods: only(post, s.dropOffProfile)},
+		"/v1/profile/{token}":            {audience: trusted, methods: only(get, s.pickUpProfile)},
+		"/v1/profiles":                   {audience: credentialed, methods: methods{get: {serve: s.listProfiles, id: "listProfiles", summary: "List profiles, with their versions", gives: api.Profiles{}, query: paging()}}},
+		"/v1/profiles/{name}": {audience: credentialed, methods: methods{
+			put: {serve: s.importProfile, id: "importProfile", summary: "Make a file, in any of the formats, a profile's newest version", takes: octets{}, gives: api.Profile{}, status: http.StatusCreated, other: http.StatusOK},
+			get: {serve: s.exportProfile, id: "exportProfile", summary: "Export a profile", gives: octets{}, query: []parameter{
+				{"format", "string", "archive, the default; browserserve; storageState; or cookies.txt."}, {"version", "integer", "The default is the newest."},
+			}},
+			del: {serve: s.deleteProfile, id: "deleteProfile", summary: "Remove a profile", status: http.StatusNoContent},
+		}},
 		"/v1/keys": {methods: methods{
 			post: {serve: s.createKey, id: "createKey", summary: "Make a project's key", takes: api.CreateKey{}, gives: api.Key{}, status: http.StatusCreated},
 			get:  {serve: s.listKeys, id: "listKeys", summary: "List the keys", gives: api.Keys{}},
@@ -118,8 +132,8 @@ func (s *Server) sessionRoutes() map[string]route {
 		"/json/new":               only(put, s.inTabs(openTab)),
 		"/json/activate/{tab}":    only(get, s.inTabs(activateTab)),
 		"/json/close/{tab}":       only(get, s.inTabs(closeTab)),
-		"/files":                  only(get, s.inFolder(listFiles)),
-		"/files/{path...}":        {get: {serve: s.inFolder(getFile)}, put: {serve: s.inFolder(putFile)}, del: {serve: s.inFolder(deleteFile)}},
+		"/files":                  only(get, s.withOwner(s.listFiles)),
+		"/files/{path...}":        {get: {serve: s.withOwner(s.getFile)}, put: {serve: s.withOwner(s.putFile)}, del: {serve: s.withOwner(s.deleteFile)}},
 	} {
 		routes["/s/{secret}"+path] = route{audience: secretHolder, methods: operations}
 	}

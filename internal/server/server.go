@@ -4,9 +4,11 @@
 package server
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"net"
@@ -16,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -23,10 +26,12 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
+	"github.com/tabhutch/tabhutch/internal/profile"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
 	"github.com/tabhutch/tabhutch/internal/supply"
+	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
 // Options are what a Server works with.
@@ -35,6 +40,9 @@ type Options struct {
 	Named    *named.Registry
 	Projects *project.Registry
 	Supply   *supply.Supply
+	Profiles *profile.Registry
+	Channel  *profile.Channel
+	Vault    *vault.Vault
 	Pool     *pool.Pool[*engine.Browser]
 	Engine   *engine.Engine
 	Network  *egress.Network
@@ -147,8 +155,14 @@ func (s *Server) refusalFor(ctx context.Context, err error) (refusal *api.Error)
 		return api.Errorf(api.LimitReached, "%v", ending)
 	case ending != nil && ending.Cause == session.Revoked:
 		return api.Errorf(api.Unauthorized, "%v", ending)
+	case ending != nil && ending.Cause == session.Shutdown:
+		return api.Errorf(api.Draining, "%v; retry", ending)
 	case ending != nil:
-		return api.Errorf(api.Conflict, "the session has ended: %v", ending)
+		return api.Errorf(api.Conflict, "the session has ended or let its users go: %v", ending)
+	case errors.Is(err, vault.ErrUnreadable):
+		return api.Errorf(api.StoreFailed, "%v", err)
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return api.Errorf(api.StoreFailed, "the server's disk is full, and nothing was changed")
 	case ctx.Err() == nil:
 		s.options.Log.Error("serve a request", "error", err)
 	}
@@ -162,6 +176,26 @@ func (s *Server) Wait() { s.sockets.Wait() }
 func answer(w http.ResponseWriter, status int, body any, err error) error {
 	if err == nil {
 		writeJSON(w, status, body)
+	}
+	return err
+}
+
+// download streams what write writes. If that fails after it has begun, the connection is cut, so that the body cannot pass for whole.
+func (s *Server) download(w http.ResponseWriter, write func(io.Writer) error, describe func(http.Header)) error {
+	begun := false
+	begin := sync.OnceFunc(func() { begun = true; describe(w.Header()) })
+	buffered := bufio.NewWriterSize(writerFunc(func(p []byte) (int, error) {
+		begin()
+		return w.Write(p)
+	}), 256<<10)
+	err := write(buffered)
+	if err == nil {
+		begin()
+		err = buffered.Flush()
+	}
+	if err != nil && begun {
+		s.options.Log.Warn("cut a download short", "error", err)
+		panic(http.ErrAbortHandler)
 	}
 	return err
 }

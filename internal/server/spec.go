@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/policy"
+	"github.com/tabhutch/tabhutch/internal/project"
 )
 
 // wish is what a connection to the root asks for.
@@ -22,8 +24,9 @@ type wish struct {
 	// request has a name if the connection is to a named session.
 	request   api.CreateBrowser
 	timeLimit time.Duration
-	// resume is nil unless it is given.
-	resume *string
+	// resume and profileToken are nil unless they are given.
+	resume, profileToken *string
+	readOnly             bool
 }
 
 // parseWish ignores unknown parameters, as gateways add their own. One that asks
@@ -33,11 +36,11 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 	if err != nil {
 		return w, api.Errorf(api.BadRequest, "the query is malformed; percent-encode its values")
 	}
-	if err := cmp.Or(checkSupported(query), checkSpelling(query)); err != nil {
+	if err := checkSpelling(query); err != nil {
 		return w, err
 	}
 	fields := map[string]string{}
-	for _, name := range []string{"name", "kind", "isolation"} {
+	for _, name := range []string{"name", "kind", "isolation", "profile"} {
 		if query.Has(name) {
 			fields[name] = query.Get(name)
 		}
@@ -47,14 +50,17 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 			return w, err
 		}
 	}
-	if query.Has("name") {
-		// A named session holds logins, so it needs the token in any posture.
+	// These hold logins, so they need a credential in any posture.
+	if query.Has("name") || query.Has("profile") {
 		if err := s.options.Access.admit(r, credentialed); err != nil {
 			return w, err
 		}
-		if w.request.Name == "" || query.Has("timeout") || query.Has("resume") {
-			return w, api.Errorf(api.BadRequest, "name must not be empty, and goes with neither timeout nor resume")
-		}
+	}
+	if query.Has("name") && (query.Has("timeout") || query.Has("resume")) {
+		return w, api.Errorf(api.BadRequest, "name goes with neither timeout nor resume")
+	}
+	if err := w.parseProfile(query); err != nil {
+		return w, err
 	}
 	if query.Has("resume") {
 		w.resume = new(query.Get("resume"))
@@ -70,12 +76,28 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 	return w, err
 }
 
-func checkSupported(query url.Values) error {
+func (w *wish) parseProfile(query url.Values) error {
+	if query.Has("profileToken") {
+		w.profileToken = new(query.Get("profileToken"))
+	}
+	switch strings.ToLower(query.Get("readOnly")) {
+	case "1", "true", "yes":
+		w.readOnly = true
+	case "0", "false", "no":
+	default:
+		// Taking it for false could overwrite a profile.
+		if query.Has("readOnly") {
+			return api.Errorf(api.BadRequest, "readOnly must be 1 or 0")
+		}
+	}
+	if w.request.Profile != "" {
+		w.request.ProfileReadOnly = &w.readOnly
+	}
 	switch {
-	case query.Has("profileToken"):
-		return api.Errorf(api.UnknownProfileToken, "this server holds no profiles")
-	case query.Has("profile"):
-		return api.Errorf(api.Unsupported, "this server does not support the parameter profile")
+	case w.profileToken != nil && (query.Has("profile") || query.Has("name")):
+		return api.Errorf(api.BadRequest, "profileToken goes with neither profile nor name")
+	case w.request.Kind == api.Lightpanda && (w.profileToken != nil || query.Has("profile")):
+		return api.Errorf(api.KindUnsupported, "profile: Lightpanda keeps nothing between connections")
 	}
 	return nil
 }
@@ -86,6 +108,7 @@ func checkSpelling(query url.Values) error {
 		"allowhost": "allowHosts", "allowedhost": "allowHosts", "allowlist": "allowHosts", "alloweddomain": "allowHosts", "allowdomain": "allowHosts",
 		"blockhost": "blockHosts", "blockedhost": "blockHosts", "blocklist": "blockHosts", "blockeddomain": "blockHosts", "blockdomain": "blockHosts", "denyhost": "blockHosts",
 		"network": "network", "networkmode": "network", "proxy": "proxy", "proxyserver": "proxy", "proxyurl": "proxy",
+		"readonly": "readOnly", "profilereadonly": "readOnly", "profile": "profile", "profiletoken": "profileToken",
 	}
 	for name := range query {
 		bare := strings.TrimSuffix(strings.ToLower(strings.NewReplacer("-", "", "_", "", ".", "", "[]", "").Replace(name)), "s")
@@ -130,9 +153,22 @@ func bodyFields() networkFields {
 	return networkFields{"network.allow_hosts", "network.block_hosts", "network.proxy"}
 }
 
-func (s *Server) networkSpec(r *http.Request, network *api.Network, fields networkFields) (spec egress.Spec, err error) {
+func (s *Server) networkSpec(r *http.Request, network *api.Network, fields networkFields) (egress.Spec, error) {
+	spec, err := s.options.parseNetwork(network, s.options.Access.local(r), fields)
+	if err != nil {
+		return spec, err
+	}
+	return spec, s.options.CheckNetwork(r.Context(), callerOf(r).Account, spec)
+}
+
+// NetworkSpec makes the rules of a named session. local says that it was made in the local posture.
+func (o Options) NetworkSpec(network *api.Network, local bool) (egress.Spec, error) {
+	return o.parseNetwork(network, local && o.Access.Local, bodyFields())
+}
+
+func (o Options) parseNetwork(network *api.Network, local bool, fields networkFields) (spec egress.Spec, err error) {
 	network, spec = cmp.Or(network, &api.Network{}), egress.Open()
-	spec.Scope.None, spec.Local = network.Mode == "none", s.options.Access.local(r)
+	spec.Scope.None, spec.Local = network.Mode == "none", local
 	if network.AllowHosts != nil {
 		if spec.Scope.Allow, err = policy.ParseRules(network.AllowHosts); err != nil {
 			return spec, api.Errorf(api.BadRequest, "%s %v", fields.allow, err)
@@ -142,16 +178,22 @@ func (s *Server) networkSpec(r *http.Request, network *api.Network, fields netwo
 		return spec, api.Errorf(api.BadRequest, "%s %v", fields.block, err)
 	}
 	if network.Proxy != "" {
-		if !callerOf(r).Account.Proxies() {
-			return spec, api.Errorf(api.ProxyNotAllowed, "%s: this project may not name a proxy", fields.proxy)
-		}
 		if spec.Upstream, err = policy.ParseUpstream(network.Proxy); err != nil {
 			return spec, api.Errorf(api.InvalidProxy, "%s %v", fields.proxy, err)
 		}
 	}
+	metrics, log := o.Metrics, o.Log
 	spec.Refused = func(refusal *policy.Refusal) {
-		s.options.Metrics.blocked.WithLabelValues(refusal.Rule).Inc()
-		s.options.Log.Debug("refused a page's connection", "reason", refusal.Reason)
+		metrics.blocked.WithLabelValues(refusal.Rule).Inc()
+		log.Debug("refused a page's connection", "reason", refusal.Reason)
 	}
-	return spec, s.options.Network.Check(r.Context(), spec)
+	return spec, nil
+}
+
+// CheckNetwork refuses rules whose proxy the project, or the server, does not allow.
+func (o Options) CheckNetwork(ctx context.Context, account *project.Account, spec egress.Spec) error {
+	if spec.Upstream != nil && !account.Proxies() {
+		return api.Errorf(api.ProxyNotAllowed, "this project may not name a proxy")
+	}
+	return o.Network.Check(ctx, spec)
 }

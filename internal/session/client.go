@@ -16,6 +16,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/gate"
 	"github.com/tabhutch/tabhutch/internal/localpath"
 	"github.com/tabhutch/tabhutch/internal/mux"
+	states "github.com/tabhutch/tabhutch/internal/state"
 )
 
 // Peer is what the edge knows of a client.
@@ -47,6 +48,8 @@ type Client struct {
 	browser    *running
 	attachment *mux.Attachment
 	gate       *gate.Gate
+	// watcher is nil unless the session has state to keep.
+	watcher *states.Client
 	// paths is nil without a Disk.
 	paths *localpath.Translator
 }
@@ -160,7 +163,7 @@ func (c *Client) pass(command cdp.Command) error {
 		return nil
 	case "Tabhutch.getSession":
 		status := c.Session.Status()
-		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(status.Secret), Usage: status.Usage}))
+		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(status.Secret), Usage: status.Usage, Notes: status.Notes}))
 		return nil
 	}
 	if c.paths != nil {
@@ -170,6 +173,9 @@ func (c *Client) pass(command cdp.Command) error {
 	}
 	if c.browser.emulator != nil {
 		c.browser.emulator.Before(c.life, c.attachment, command)
+	}
+	if c.watcher != nil {
+		c.watcher.Before(command)
 	}
 	return c.gate.Send(c.life, command)
 }
@@ -194,6 +200,9 @@ func (c *Client) attach() error {
 		browser.keeper.ClientCame(c.life, attachment)
 	}
 	c.browser, c.attachment, c.gate = browser, attachment, browser.common.New(attachment)
+	if browser.tracker != nil {
+		c.watcher = browser.tracker.NewClient(c.life)
+	}
 	if c.peer.Disk != nil {
 		c.paths = localpath.New(browser.Files, c.peer.Disk, browser.common.Log)
 	}
@@ -206,6 +215,9 @@ func (c *Client) attach() error {
 func (c *Client) Receive(deliver func(messages [][]byte) error) error {
 	if c.awaitAttachment() {
 		for batch, err := c.attachment.Receive(); err == nil; batch, err = c.attachment.Receive() {
+			if c.watcher != nil {
+				c.watcher.Review(batch)
+			}
 			if batch = cdp.Revise(batch, c.gate.Review); c.paths != nil {
 				batch = cdp.Revise(batch, c.paths.Review)
 			}

@@ -68,17 +68,16 @@ func (s *Session) unpark() (was bool) {
 	return was
 }
 
-// Counts says how many sessions are waiting for a resume, and how many are paused.
-func (m *Manager) Counts() (parked, paused int) {
+// Counts says how many sessions are waiting for a resume, and how many are in each state.
+func (m *Manager) Counts() (parked int, states map[api.State]int) {
+	states = map[api.State]int{}
 	for _, s := range m.all() {
 		s.mu.Lock()
 		if s.parked {
 			parked++
 		}
-		if s.state == api.Paused {
-			paused++
-		}
+		states[s.state]++
 		s.mu.Unlock()
 	}
-	return parked, paused
+	return parked, states
 }

@@ -26,6 +26,7 @@ const (
 	TooLarge       Cause = "too_large"
 	Unresponsive   Cause = "unresponsive"
 	Deleted        Cause = "deleted"
+	Slept          Cause = "slept"
 	Revoked        Cause = "revoked"
 	LimitReached   Cause = "limit_reached"
 	Rotated        Cause = "rotated"

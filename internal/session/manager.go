@@ -17,6 +17,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/supply"
+	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
 // IDPrefix starts every id, and no name.
@@ -28,6 +29,10 @@ type Options struct {
 	Pool   *pool.Pool[*engine.Browser]
 	// Namespaces says that each jail has processes and a loopback of its own.
 	Namespaces bool
+	Vault      *vault.Vault
+	// DiskBytes bounds each of a session's folders, and SaveEvery is how often one that is awake is saved.
+	DiskBytes int64
+	SaveEvery time.Duration
 	// IdleTimeout disconnects a client that sends nothing for so long. Zero is never.
 	IdleTimeout time.Duration
 	// SingleUse serves one browser and then refuses everyone.
@@ -45,6 +50,9 @@ type Manager struct {
 	// spent is closed when a single-use server's session has ended.
 	spent chan struct{}
 	live  sync.WaitGroup
+	// stopping ends when a drain begins.
+	stopping context.Context
+	stop     context.CancelFunc
 
 	mu       sync.Mutex
 	sessions map[string]*Session
@@ -58,12 +66,15 @@ type digest [sha256.Size]byte
 
 func digestOf(secret string) digest { return sha256.Sum256([]byte(secret)) }
 
-// NewManager makes a Manager.
+// NewManager makes a Manager. Drain stops it.
 func NewManager(options Options) *Manager {
-	return &Manager{
+	m := &Manager{
 		options: options, spent: make(chan struct{}),
 		sessions: map[string]*Session{}, bySecret: map[digest]*Session{}, byResumeToken: map[digest]*Session{},
 	}
+	m.stopping, m.stop = context.WithCancel(context.Background())
+	m.live.Go(m.relieve)
+	return m
 }
 
 // Connect opens a session for one client. A refusal is an *api.Error.
@@ -72,7 +83,44 @@ func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, e
 	if err != nil {
 		return nil, err
 	}
-	return s.connect(peer), nil
+	client := s.connect(peer)
+	if !spec.Keeping.Profile {
+		return client, nil
+	}
+	// A profile that cannot be loaded is an HTTP error.
+	if _, err := s.need(ctx); err != nil {
+		client.Close()
+		return nil, err
+	}
+	return client, nil
+}
+
+func (m *Manager) newSession(id, secret string, spec Spec) *Session {
+	s := &Session{
+		ID: id, secret: secret, state: api.Starting, spec: spec, manager: m, saved: spec.Keeping.From,
+		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
+	}
+	s.life, s.endLife = context.WithCancelCause(context.Background())
+	s.address, s.stay = s.newTerm(), s.newTerm()
+	if spec.Keeping.opened != nil {
+		spec.Keeping.opened(s)
+	}
+	return s
+}
+
+// Revive takes on a lasting session that an earlier server left. It is asleep. prepare runs before anything can happen to it.
+func (m *Manager) Revive(id, secret string, used api.Usage, spec Spec, prepare func(*Session)) error {
+	s := m.newSession(id, secret, spec)
+	s.state, s.revived, s.meter.total = api.Asleep, true, api.Usage{}.Plus(used)
+	if err := m.enrol(s); err != nil {
+		spec.Keeping.release()
+		return err
+	}
+	prepare(s)
+	s.Recount()
+	opened := time.Now()
+	go func() { m.forget(s, s.run(state{phase: asleep, lasts: true, established: true}, nil), opened) }()
+	return nil
 }
 
 // Open makes a session, waiting in the queue if need be. A refusal is an
@@ -80,14 +128,10 @@ func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, e
 func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) error) (*Session, error) {
 	slot, err := m.acquire(ctx, spec.Account)
 	if err != nil {
+		spec.Keeping.release()
 		return nil, err
 	}
-	s := &Session{
-		ID: IDPrefix + newSecret()[:20], secret: newSecret(), state: api.Starting, spec: spec, manager: m,
-		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
-	}
-	s.life, s.endLife = context.WithCancelCause(context.Background())
-	s.address, s.stay = s.newTerm(), s.newTerm()
+	s := m.newSession(IDPrefix+newSecret()[:20], newSecret(), spec)
 	if spec.ResumeWindow > 0 {
 		s.ResumeToken = fmt.Sprintf("%x", digestOf(rand.Text()+rand.Text()))
 	}
@@ -96,6 +140,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 	}
 	if err != nil {
 		slot.release()
+		spec.Keeping.release()
 		return nil, err
 	}
 	opened := time.Now()
@@ -104,7 +149,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 		m.forget(s, slot, opened)
 		return nil, err
 	}
-	go func() { m.forget(s, s.run(slot), opened) }()
+	go func() { m.forget(s, s.run(state{lasts: spec.Lasting}, slot), opened) }()
 	return s, nil
 }
 
@@ -131,7 +176,7 @@ func (m *Manager) forget(s *Session, slot *slot, opened time.Time) {
 	delete(m.bySecret, digestOf(status.Secret))
 	delete(m.byResumeToken, digestOf(s.ResumeToken))
 	m.mu.Unlock()
-	used := s.current() != nil
+	used := s.used
 	if ending, lasted := s.Ending(), time.Since(opened); used || ending.Cause == LaunchFailed {
 		m.options.Log.Info("session ended", "session", s.ID, "cause", ending.Cause, "detail", ending.Text, "ms", lasted.Milliseconds(),
 			"bytesOut", status.Usage.BytesOut, "bytesIn", status.Usage.BytesIn)
@@ -139,6 +184,7 @@ func (m *Manager) forget(s *Session, slot *slot, opened time.Time) {
 	}
 	slot.release()
 	s.uncount()
+	s.spec.Keeping.release()
 	if m.options.SingleUse && used {
 		close(m.spent)
 	}
@@ -181,9 +227,10 @@ func (m *Manager) all() []*Session {
 }
 
 // Drain refuses new and queued clients, and lets sessions that are in use run
-// until ctx ends. It then ends the rest, and returns when nothing of any is left.
+// until ctx ends. It then ends the rest, saves those that last, and returns when nothing of any is left.
 func (m *Manager) Drain(ctx context.Context) {
 	m.refuse(api.Errorf(api.Draining, "this server is shutting down; connect to another, or retry"))
+	m.stop()
 	for _, s := range m.all() {
 		s.send(event[detail]{kind: drained, with: detail{ending: shutDown()}})
 	}

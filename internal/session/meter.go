@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
 // meterEvery is also how far a project can overshoot a limit.
@@ -48,6 +49,13 @@ func (m *meter) run(running bool) {
 	}
 }
 
+// forget is for when the browser has gone.
+func (m *meter) forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.read = api.Usage{}
+}
+
 // usage adds the traffic since the last reading, which costs nothing to look at.
 func (m *meter) usage(browser *running) api.Usage {
 	m.mu.Lock()
@@ -59,16 +67,22 @@ func (m *meter) usage(browser *running) api.Usage {
 	return m.total.Plus(api.Usage{BytesOut: sent - m.read.BytesOut, BytesIn: received - m.read.BytesIn})
 }
 
-// Recount measures the session's files, which its project is charged for keeping.
+// Recount measures what the session keeps, which its project is charged for.
 func (s *Session) Recount() {
-	browser := s.current()
-	if browser == nil {
-		return
-	}
-	listed, _ := browser.Files.List() // a folder that has gone holds nothing
+	s.mu.Lock()
+	browser, saved := s.running, s.saved.Layers
+	s.mu.Unlock()
 	var bytes int64
-	for _, file := range listed {
-		bytes += file.Bytes
+	if browser != nil {
+		// The files count as they are now, and not as they were saved too.
+		saved.Files, saved.Index = vault.Blob{}, vault.Blob{}
+		listed, _ := browser.Files.List() // a folder that has gone holds nothing
+		for _, file := range listed {
+			bytes += file.Bytes
+		}
+	}
+	if s.spec.Lasting {
+		bytes += saved.Bytes()
 	}
 	s.meter.mu.Lock()
 	defer s.meter.mu.Unlock()

@@ -3,8 +3,10 @@
 package session
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -20,49 +22,79 @@ type detail struct {
 	linger  time.Duration
 	running *running
 	slot    *slot
-	refusal error
-	answer  chan<- error
+	// err is why a wake or a sleep failed.
+	err    error
+	answer chan<- outcome
+}
+
+// outcome answers one who has asked for the browser, or for a sleep.
+type outcome struct {
+	running *running
+	err     error
 }
 
 // runner carries out a session's lifecycle, on one goroutine.
 type runner struct {
 	*Session
 	now state
-	// slot is nil while the session is paused.
-	slot      *slot
-	countdown *time.Timer
-	// reading runs while the session is awake.
+	// slot is nil unless the session is awake, or on its way to or from that.
+	slot *slot
+	// countdown runs to its pause or its end, and drowse from its pause to its sleep.
+	countdown, drowse *time.Timer
+	// reading runs while it is awake, and so does what awake started.
 	reading *time.Ticker
+	doze    context.CancelFunc
+	awake   context.Context
 	// lastRelease is why the last holder let go.
 	lastRelease *Ending
-	waiting     []chan<- error
-	// outstanding counts the goroutines that have yet to report: launches, wakes, and the watch on the browser.
+	// crash is why the browser that is being saved has exited, or nil.
+	crash             *Ending
+	waiting, sleepers []chan<- outcome
+	// outstanding counts the goroutines that have yet to report.
 	outstanding int
+	reports     chan event[detail]
+	// behind counts those that save in the background, and report nothing.
+	behind sync.WaitGroup
 }
 
 // run returns when the session has ended and its browser is gone. The slot, if it has one, is the caller's to release.
-func (s *Session) run(reserved *slot) *slot {
+func (s *Session) run(first state, reserved *slot) *slot {
 	if s.spec.TimeLimit > 0 {
 		limit := time.AfterFunc(s.spec.TimeLimit, func() {
 			s.End(&Ending{TimeLimit, fmt.Sprintf("timeout after %dms", s.spec.TimeLimit.Milliseconds())})
 		})
 		defer limit.Stop()
 	}
-	r := &runner{Session: s, now: state{pauses: s.spec.Lasting}, slot: reserved, countdown: time.NewTimer(time.Hour)}
-	r.reading = time.NewTicker(meterEvery)
+	r := &runner{
+		Session: s, now: first, slot: reserved, reports: make(chan event[detail]), doze: func() {},
+		countdown: time.NewTimer(time.Hour), drowse: time.NewTimer(time.Hour), reading: time.NewTicker(meterEvery),
+	}
 	r.countdown.Stop()
+	r.drowse.Stop()
 	r.reading.Stop()
 	for r.now.phase != ended || r.outstanding > 0 {
 		select {
 		case e := <-s.events:
 			r.handle(e)
+		case e := <-r.reports:
+			r.outstanding--
+			r.handle(e)
 		case <-r.countdown.C:
 			r.handle(event[detail]{kind: countedDown, with: detail{ending: r.lastRelease}})
+		case <-r.drowse.C:
+			// Going to disk would cut off a silent client.
+			if r.Status().Clients == 0 {
+				r.handle(event[detail]{kind: pressed})
+			} else {
+				r.drowse.Reset(max(r.spec.SaveAfter, time.Second))
+			}
 		case <-r.reading.C:
 			r.read()
 		}
 	}
 	if browser := s.current(); browser != nil {
+		r.behind.Wait()
+		r.saveAtEnd(browser)
 		browser.close()
 	}
 	return r.slot
@@ -70,12 +102,17 @@ func (s *Session) run(reserved *slot) *slot {
 
 func (r *runner) handle(e event[detail]) {
 	switch e.kind {
-	case launched, lost, admitted, refused:
-		r.outstanding--
 	case needed:
 		r.waiting = append(r.waiting, e.with.answer)
+	case sleepAsked:
+		r.sleepers = append(r.sleepers, e.with.answer)
 	case released:
 		r.lastRelease = e.with.ending
+	case lost:
+		if e.with.running != r.current() {
+			return // it was retired
+		}
+		r.crash = e.with.ending
 	}
 	var effects []effect
 	r.now, effects = step(r.now, e)
@@ -84,26 +121,24 @@ func (r *runner) handle(e event[detail]) {
 	}
 	r.publish()
 	if r.now.phase == awake {
-		r.answer(nil)
+		tell(&r.waiting, outcome{running: r.current()})
 	}
 }
 
 func (r *runner) do(todo effect, e event[detail]) {
-	switch todo {
+	switch browser := r.current(); todo {
 	case launch:
 		r.background(r.launch)
 	case adopt:
-		r.mu.Lock()
-		r.running = e.with.running
-		r.mu.Unlock()
+		r.setBrowser(e.with.running)
 		r.manager.adopted(r.Session)
-		r.startMeter()
-		r.background(r.watch)
+		r.background(func() event[detail] { return r.watch(e.with.running) })
+		r.rouse()
+		// A sleep that is waiting comes after them.
+		tell(&r.waiting, outcome{running: e.with.running})
 	case discard:
-		if e.kind == launched {
+		if e.with.slot.release(); e.kind == launched {
 			e.with.running.close()
-		} else {
-			e.with.slot.release()
 		}
 	case startCountdown:
 		if e.kind != released {
@@ -112,32 +147,75 @@ func (r *runner) do(todo effect, e event[detail]) {
 		r.countdown.Reset(e.with.linger)
 	case stopCountdown:
 		r.countdown.Stop()
+	case settle:
+		ctx := r.awake
+		r.background(func() event[detail] {
+			r.capture(ctx, browser)
+			return event[detail]{kind: settled}
+		})
 	case freeze:
-		r.current().Freeze()
-		r.stopMeter()
-		r.slot.release()
-		r.slot = nil
+		r.lull()
+		browser.Freeze()
+		r.do(unseat, e)
+		if after := r.spec.SaveAfter; after > 0 && e.kind == stayed {
+			r.drowse.Reset(max(after, r.manager.options.SaveEvery))
+		} else if after > 0 {
+			r.drowse.Reset(after)
+		}
+	case saveBehind:
+		r.behind.Go(func() { _ = r.write(browser.life, browser, whole, Periodic) }) // the session shows the error
 	case admit:
 		r.background(r.admit)
-	case thaw:
+	case seat:
 		r.slot = e.with.slot
-		r.current().Thaw()
-		r.startMeter()
+	case unseat:
+		r.slot.release()
+		r.slot = nil
+	case thaw:
+		browser.Thaw()
+		r.rouse()
 	case turnAway:
-		r.answer(e.with.refusal)
+		tell(&r.waiting, outcome{err: e.with.err})
+	case save:
+		r.startSleep(browser)
+	case retire:
+		r.retire(browser)
+		r.do(unseat, e)
+	case tellSleepers:
+		r.publish()
+		tell(&r.sleepers, outcome{err: e.with.err})
 	case finish:
-		r.slot.closing()
+		if r.slot.closing(); e.kind == failed {
+			tell(&r.waiting, outcome{err: e.with.err})
+		}
 		r.endLife(e.with.ending)
-		r.stopMeter()
+		r.lull()
 	}
 }
 
-func (r *runner) startMeter() {
-	r.meter.run(true)
-	r.reading.Reset(meterEvery)
+func (r *runner) setBrowser(browser *running) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.running, r.used = browser, true; browser != nil && r.revived {
+		r.restored = r.saved.restored()
+	}
+	r.revived = r.revived || browser == nil
 }
 
-func (r *runner) stopMeter() {
+// rouse starts what goes on while the session is awake, and lull stops it.
+func (r *runner) rouse() {
+	browser := r.current()
+	r.drowse.Stop()
+	r.meter.run(true)
+	r.reading.Reset(meterEvery)
+	r.awake, r.doze = context.WithCancel(browser.life)
+	if ctx := r.awake; r.spec.Keeping.Periodic {
+		r.behind.Go(func() { r.saveOften(ctx, browser) })
+	}
+}
+
+func (r *runner) lull() {
+	r.doze()
 	if r.current() != nil {
 		r.read()
 	}
@@ -155,18 +233,23 @@ func (r *runner) read() {
 	}
 }
 
-func (r *runner) answer(err error) {
-	for _, waiter := range r.waiting {
-		waiter <- err
+func tell(askers *[]chan<- outcome, what outcome) {
+	for _, asker := range *askers {
+		asker <- what
 	}
-	r.waiting = nil
+	*askers = nil
 }
 
 func (r *runner) publish() {
-	shown := map[phase]api.State{reserved: api.Starting, starting: api.Starting, awake: api.Awake, paused: api.Paused, waking: api.Paused, ended: api.Ended}[r.now.phase]
+	shown := map[phase]api.State{
+		reserved: api.Starting, starting: api.Starting, awake: api.Awake, settling: api.Awake,
+		paused: api.Paused, waking: api.Paused, saving: api.Paused, asleep: api.Asleep, rising: api.Asleep, ended: api.Ended,
+	}[r.now.phase]
 	r.mu.Lock()
 	changed := r.state != shown
-	r.state = shown
+	if r.state, r.saving = shown, r.now.phase == saving; changed {
+		r.since = time.Now()
+	}
 	r.mu.Unlock()
 	if changed && r.spec.Changed != nil {
 		r.spec.Changed(r.Session, shown)
@@ -180,14 +263,15 @@ func (r *runner) background(work func() event[detail]) {
 	go func() {
 		e := work()
 		e.generation = generation
-		r.events <- e
+		r.reports <- e
 	}()
 }
 
 func (r *runner) launch() event[detail] {
 	browser, err := r.start(r.life)
 	if err != nil {
-		return event[detail]{kind: lost, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}}}
+		r.manager.options.Log.Error("start a session's browser", "session", r.ID, "error", err)
+		return event[detail]{kind: failed, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}, err: launchRefusal(err)}}
 	}
 	return event[detail]{kind: launched, with: detail{running: browser}}
 }
@@ -195,25 +279,24 @@ func (r *runner) launch() event[detail] {
 func (r *runner) admit() event[detail] {
 	slot, err := r.manager.acquire(r.life, r.spec.Account)
 	if err != nil {
-		return event[detail]{kind: refused, with: detail{refusal: err}}
+		return event[detail]{kind: refused, with: detail{err: err}}
 	}
 	return event[detail]{kind: admitted, with: detail{slot: slot}}
 }
 
-func (r *runner) watch() event[detail] {
-	browser := r.current()
+func (r *runner) watch(browser *running) event[detail] {
 	spares := time.AfterFunc(spareLife, browser.DropSpares)
 	defer spares.Stop()
 	ending := browserClosed()
 	select {
-	case <-r.life.Done():
+	case <-browser.life.Done():
 	case <-browser.Done():
 		var limit *jail.LimitError
 		if err := browser.Err(); errors.As(err, &limit) {
 			ending = &Ending{OverLimit, limit.Error()}
-		} else {
+		} else if browser.life.Err() == nil {
 			r.manager.options.Log.Warn("a browser ended by itself", "session", r.ID, "cause", err)
 		}
 	}
-	return event[detail]{kind: lost, with: detail{ending: ending}}
+	return event[detail]{kind: lost, with: detail{ending: ending, running: browser}}
 }

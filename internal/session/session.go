@@ -6,6 +6,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"maps"
@@ -18,7 +19,6 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/emulation"
-	"github.com/tabhutch/tabhutch/internal/files"
 	"github.com/tabhutch/tabhutch/internal/project"
 )
 
@@ -40,12 +40,18 @@ type Spec struct {
 	SleepAfter time.Duration
 	// IdleSleep lets it be paused under a client that has been silent so long. Zero is never.
 	IdleSleep time.Duration
+	// SaveAfter is how long it stays paused before it goes to disk. Zero is until it must.
+	SaveAfter time.Duration
+
+	Keeping Keeping
+	// BeforeLaunch, if set, may refuse it each browser.
+	BeforeLaunch func(context.Context) error
 	// Changed is told of each new state, in order, if it is set. It must not wait for the session.
 	Changed func(*Session, api.State)
 }
 
-// outlivesClients says that what a client leaves behind may be wanted by another.
-func (s Spec) outlivesClients() bool { return s.Lasting || s.ResumeWindow > 0 }
+// outlivesClients says that what a client leaves behind may be wanted by another, or by a save.
+func (s Spec) outlivesClients() bool { return s.Lasting || s.ResumeWindow > 0 || s.Keeping.AtEnd }
 
 // Session is a slot and, once somebody needs it, a browser.
 type Session struct {
@@ -71,7 +77,15 @@ type Session struct {
 	// address lasts until the secret is replaced, and stay until all who use the session are put out.
 	address, stay term
 	state         api.State
-	running       *running
+	// since is when it entered that state, and saving says that it is on its way to disk.
+	since   time.Time
+	saving  bool
+	running *running
+	// used says that it has had a browser from this server, and revived that its next is not its first.
+	used, revived bool
+	saved         Saved
+	saveErr       error
+	restored      *api.Restored
 	clients       map[*Client]struct{}
 	// parked says that it is waiting for a resume.
 	parked bool
@@ -119,13 +133,18 @@ func (s *Session) hold() (release func(why *Ending, linger time.Duration)) {
 // need returns the session's browser, launching or waking it first if needed.
 // Callers that arrive meanwhile share that. The error is an *Ending if the
 // session is over, and an *api.Error if there is no room to wake it.
-func (s *Session) need(ctx context.Context) (*running, error) {
-	answer := make(chan error, 1)
-	s.send(event[detail]{kind: needed, with: detail{answer: answer}})
+func (s *Session) need(ctx context.Context) (*running, error) { return s.ask(ctx, needed) }
+
+func (s *Session) ask(ctx context.Context, kind eventKind) (*running, error) {
+	answer := make(chan outcome, 1)
+	s.send(event[detail]{kind: kind, with: detail{answer: answer}})
 	select {
-	case err := <-answer:
-		return s.current(), err
+	case got := <-answer:
+		return got.running, got.err
 	case <-s.life.Done():
+		if len(answer) > 0 {
+			return nil, cmp.Or[error]((<-answer).err, s.Ending())
+		}
 		return nil, s.Ending()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
@@ -140,18 +159,22 @@ func (s *Session) current() *running {
 
 // use runs work with the session awake, and a context that ends if its users are put out. The session must be lasting, or have a client.
 func (s *Session) use(ctx context.Context, work func(context.Context, *running) error) error {
-	s.mu.Lock()
-	stay := s.stay
-	s.mu.Unlock()
+	defer s.hold()(&Ending{ClientLeft, "client left"}, s.spec.SleepAfter)
+	stay := s.stayNow()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(stay, func() { cancel(context.Cause(stay)) })()
-	defer s.hold()(&Ending{ClientLeft, "client left"}, s.spec.SleepAfter)
 	browser, err := s.need(ctx)
 	if err != nil {
 		return err
 	}
 	return work(ctx, browser)
+}
+
+func (s *Session) stayNow() term {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stay
 }
 
 // putOut ends every client, command and port connection.
@@ -177,17 +200,6 @@ func (s *Session) Wake(ctx context.Context) error {
 	return s.use(ctx, func(context.Context, *running) error { return nil })
 }
 
-// Files returns the session's folder. A paused session stays so.
-func (s *Session) Files(ctx context.Context) (_ *files.Folder, err error) {
-	browser := s.current()
-	if browser == nil {
-		if browser, err = s.need(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return browser.Files, nil
-}
-
 // Status is a session at one moment.
 type Status struct {
 	State api.State
@@ -196,13 +208,26 @@ type Status struct {
 	Clients   int
 	StuckTabs []string
 	Usage     api.Usage
+	Saved     Saved
+	SaveError error
+	Restored  *api.Restored
+	Notes     []string
 }
 
 // Status looks at the session, and never wakes it.
 func (s *Session) Status() Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := Status{State: s.state, Secret: s.secret, Clients: len(s.clients), Usage: s.meter.usage(s.running)}
+	status := Status{
+		State: s.state, Secret: s.secret, Clients: len(s.clients), Usage: s.meter.usage(s.running),
+		Saved: s.saved, SaveError: s.saveErr, Restored: s.restored, Notes: s.saved.Notes,
+	}
+	if s.running == nil && s.revived {
+		status.Restored = s.saved.restored()
+	}
+	if s.running != nil && s.running.tracker != nil {
+		status.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Notes, s.running.tracker.Notes()))))
+	}
 	if s.running != nil && s.running.keeper != nil {
 		status.StuckTabs = s.running.keeper.Stuck()
 	}
@@ -211,6 +236,22 @@ func (s *Session) Status() Status {
 
 // End ends the session whatever holds it.
 func (s *Session) End(why *Ending) { s.send(event[detail]{kind: stopped, with: detail{ending: why}}) }
+
+// Delete ends the session, and returns once nothing of it is left.
+func (s *Session) Delete() {
+	s.End(&Ending{Deleted, "deleted"})
+	<-s.gone
+}
+
+// Leaving says that the session has ended or is about to, and may still be being saved.
+func (s *Session) Leaving() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Ending() != nil || !s.spec.Lasting && s.used && len(s.clients) == 0 && !s.parked
+}
+
+// Lasting says that it is a session which outlives its clients.
+func (s *Session) Lasting() bool { return s.spec.Lasting }
 
 // Ending says why the session ended. It is nil until then.
 func (s *Session) Ending() *Ending { return endingOf(s.life) }

@@ -11,17 +11,36 @@ import (
 )
 
 // Add records a new session. It fails if one of its project's that has not ended has the name.
-func (s *Store) Add(ctx context.Context, session api.Browser) error {
-	steps := []statement{do(`INSERT INTO sessions (id, project, name, body) VALUES ($1, $2, NULLIF($3, ''), $4)`, session.ID, session.Project, session.Name, asJSON{session})}
+func (s *Store) Add(ctx context.Context, session api.Browser, sealed Sealed) error {
+	steps := append(setRefs(session.ID, sealed.Blobs), do(`INSERT INTO sessions (id, project, name, body, sealed) VALUES ($1, $2, NULLIF($3, ''), $4, $5)`,
+		session.ID, session.Project, session.Name, asJSON{session}, sealed.Body))
 	for key, value := range session.Labels {
 		steps = append(steps, do(`INSERT INTO labels (label, seq) SELECT $1, seq FROM sessions WHERE id = $2`, key+"="+value, session.ID))
 	}
 	return s.change(ctx, steps...)
 }
 
-// End records a session's last state, which frees its name.
+// Update replaces the record of a session that has not ended, durably.
+func (s *Store) Update(ctx context.Context, session api.Browser, sealed Sealed) error {
+	return s.changeDurably(ctx, append(setRefs(session.ID, sealed.Blobs),
+		do(`UPDATE sessions SET body = $1, sealed = $2 WHERE id = $3`, asJSON{session}, sealed.Body, session.ID))...)
+}
+
+// End records a session's last state, durably, which frees its name and its blobs.
 func (s *Store) End(ctx context.Context, session api.Browser) error {
-	return s.change(ctx, do(`UPDATE sessions SET ended_at = $1, body = $2 WHERE id = $3`, session.EndedAt.Unix(), asJSON{session}, session.ID))
+	return s.changeDurably(ctx, append(setRefs(session.ID, nil),
+		do(`UPDATE sessions SET ended_at = $1, body = $2, sealed = NULL WHERE id = $3`, session.EndedAt.Unix(), asJSON{session}, session.ID))...)
+}
+
+// Unended is a session that has not ended.
+type Unended struct {
+	api.Browser
+	Sealed []byte
+}
+
+// AllUnended lists those.
+func (s *Store) AllUnended(ctx context.Context) ([]Unended, error) {
+	return selectAll(ctx, s, func(u *Unended) []any { return []any{asJSON{&u.Browser}, &u.Sealed} }, `SELECT body, sealed FROM sessions WHERE ended_at IS NULL ORDER BY seq`)
 }
 
 // Forget removes the sessions that ended before a time.

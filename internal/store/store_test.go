@@ -36,20 +36,20 @@ func fill(t testing.TB, s *Store, n int) {
 		if i >= n-3 {
 			labels["rare"] = "yes"
 		}
-		check(t, s.Add(t.Context(), record(fmt.Sprint(i), "", labels)))
+		check(t, s.Add(t.Context(), record(fmt.Sprint(i), "", labels), Sealed{}))
 	}
 }
 
 func TestANameIsFreedWhenItsSessionEnds(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "odd ?#% name.db")
 	s, first := open(t, path), record("1", "cart", nil)
-	check(t, s.Add(t.Context(), first))
-	if s.Add(t.Context(), record("2", "cart", nil)) == nil {
+	check(t, s.Add(t.Context(), first, Sealed{}))
+	if s.Add(t.Context(), record("2", "cart", nil), Sealed{}) == nil {
 		t.Fatal("two live sessions have one name")
 	}
 	first.EndedAt, first.EndReason = time.Now(), "deleted"
 	check(t, s.End(t.Context(), first))
-	check(t, s.Add(t.Context(), record("2", "cart", nil)))
+	check(t, s.Add(t.Context(), record("2", "cart", nil), Sealed{}))
 	check(t, s.Close())
 
 	s = open(t, path)

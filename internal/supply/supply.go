@@ -122,6 +122,9 @@ func (l *Lease) Freeze() {
 	}
 }
 
+// Frozen says whether Freeze is in force.
+func (l *Lease) Frozen() bool { return l.parked }
+
 // Thaw undoes Freeze.
 func (l *Lease) Thaw() {
 	l.unpark()

@@ -1,0 +1,251 @@
+//go:build unix
+
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tabhutch/tabhutch/internal/checkpoint"
+	"github.com/tabhutch/tabhutch/internal/portable"
+)
+
+// pageWait is how long a page, which may be stuck, has to answer.
+const pageWait = time.Second
+
+// Capture reads the browser's state. withTabs adds the tab layer, and with it the contexts that are not the portable layer's.
+func (t *Tracker) Capture(ctx context.Context, withTabs bool) (live checkpoint.Live, err error) {
+	t.capturing.Lock()
+	defer t.capturing.Unlock()
+	if err := t.catchUp(ctx); err != nil {
+		return live, err
+	}
+	t.mu.Lock()
+	jars, pages := slices.Clone(t.jars), slices.Clone(t.pages)
+	t.mu.Unlock()
+
+	tabs := make([]*checkpoint.Tab, len(pages))
+	var reading sync.WaitGroup
+	for i, p := range pages {
+		if withTabs {
+			reading.Go(func() { tabs[i] = t.captureTab(ctx, p) })
+		}
+	}
+	for _, j := range jars {
+		if err == nil && (withTabs || j.store == t.shared) {
+			err = t.captureJar(ctx, j)
+		}
+	}
+	reading.Wait()
+	if err = errors.Join(err, context.Cause(ctx), t.Attachment.Err()); err != nil {
+		return live, err
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	live.Portable = checkpoint.Portable{State: t.shared.state(), Workers: slices.Sorted(maps.Keys(t.serviceWorkers))}
+	live.Notes = slices.Clone(t.notes)
+	if !withTabs {
+		return live, nil
+	}
+	live.Tabs.PrivateOpen = t.Gate.Network.PrivateOpen()
+	for n, j := range jars {
+		saved := checkpoint.Context{Proxy: j.proxy}
+		for i, p := range pages {
+			if p.jar == j && tabs[i] != nil {
+				saved.Tabs = append(saved.Tabs, *tabs[i])
+			}
+		}
+		if j.store != t.shared {
+			saved.State = new(j.store.state())
+		}
+		if n == 0 || saved.Tabs != nil || j.store != t.shared && len(j.store.cookies)+len(j.store.origins) > 0 {
+			live.Tabs.Contexts = append(live.Tabs.Contexts, saved)
+		}
+	}
+	return live, nil
+}
+
+// catchUp returns once the Tracker has seen all that the browser has done so far.
+func (t *Tracker) catchUp(ctx context.Context) error {
+	err := t.Attachment.Call(ctx, "", "Target.getBrowserContexts", nil, nil)
+	t.Attachment.Flush()
+	return err
+}
+
+// captureJar brings a context's store up to date. capturing is held.
+func (t *Tracker) captureJar(ctx context.Context, j *jar) error {
+	now, err := t.getCookies(ctx, j)
+	if err != nil {
+		return fmt.Errorf("read cookies: %w", err)
+	}
+	kept, dropped := portable.Sanitize(slices.Collect(maps.Values(now)), time.Now())
+	t.noteDropped(dropped)
+	now = cookiesByKey(kept)
+
+	t.mu.Lock()
+	applyChanges(j.store.cookies, j.cookies, now)
+	j.cookies = now
+	// open holds a CDP session that has each origin.
+	open := map[string]string{}
+	for _, p := range t.pages {
+		for _, origin := range p.origins {
+			if p.jar == j && origin != "" {
+				open[origin], j.visited[origin] = p.session, true
+			}
+		}
+	}
+	origins := slices.Sorted(maps.Keys(j.visited))
+	t.mu.Unlock()
+
+	reader := &reader{tracker: t, jar: j, stuck: map[string]bool{}}
+	defer reader.close()
+	for _, origin := range origins {
+		if err := reader.capture(ctx, origin, open[origin]); err != nil {
+			return fmt.Errorf("read the localStorage of %s: %w", origin, err)
+		}
+	}
+	return nil
+}
+
+// reader reads the localStorage of one context's origins.
+type reader struct {
+	tracker *Tracker
+	jar     *jar
+	// stage is nil until one is needed.
+	stage *stage
+	// stuck holds the CDP sessions that have not answered.
+	stuck map[string]bool
+}
+
+func (r *reader) close() {
+	if r.stage != nil {
+		r.stage.close()
+	}
+}
+
+// capture reads an origin through the CDP session that has it open, if there is one and it answers.
+func (r *reader) capture(ctx context.Context, origin, session string) error {
+	t, j := r.tracker, r.jar
+	t.prepare(origin, j)
+	t.mu.Lock()
+	// One that is open is read once more after it has closed. This comes first, so that a visit meanwhile counts.
+	if session == "" {
+		delete(j.visited, origin)
+	}
+	t.mu.Unlock()
+
+	now, err := items(nil), errors.ErrUnsupported
+	if session != "" && !r.stuck[session] {
+		brief, cancel := context.WithTimeout(ctx, pageWait)
+		now, err = readItems(brief, t.Attachment, session, origin, true)
+		r.stuck[session] = brief.Err() != nil
+		cancel()
+	}
+	if err != nil {
+		if now, err = r.readOnStage(ctx, origin); err == nil {
+			session = r.stage.session
+		}
+	}
+	if err == nil {
+		r.checkLeftOut(ctx, origin, session)
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil {
+		j.visited[origin] = true
+		return err
+	}
+	j.store.applyItems(origin, j.seeds[origin].items, now)
+	j.seeds[origin].items = now
+	return nil
+}
+
+func (r *reader) readOnStage(ctx context.Context, origin string) (_ items, err error) {
+	if r.stage == nil {
+		opened, err := r.tracker.openStage(ctx, r.jar)
+		if err != nil {
+			return nil, err
+		}
+		r.stage = opened
+	}
+	if err := r.stage.show(ctx, origin+"/"); err != nil {
+		return nil, err
+	}
+	return readItems(ctx, r.tracker.Attachment, r.stage.session, origin, true)
+}
+
+// checkLeftOut notes an origin that has more than localStorage in a context which Chromium keeps only in memory.
+func (r *reader) checkLeftOut(ctx context.Context, origin, session string) {
+	t := r.tracker
+	var quota struct {
+		Usage float64 `json:"usage"`
+	}
+	if len(t.inContext(r.jar, map[string]any{})) > 0 &&
+		t.Attachment.Call(ctx, session, "Storage.getUsageAndQuota", map[string]string{"origin": origin}, &quota) == nil && quota.Usage > 0 {
+		t.note(origin + " has IndexedDB, caches or files in a context that a client made; those are saved only from the default context")
+	}
+}
+
+// captureTab is nil for a tab that has closed.
+func (t *Tracker) captureTab(ctx context.Context, p *page) *checkpoint.Tab {
+	var past history
+	brief, cancel := context.WithTimeout(ctx, pageWait)
+	defer cancel()
+	// Between two documents, Chromium refuses for a moment.
+	for t.Attachment.Call(brief, p.session, "Page.getNavigationHistory", nil, &past) != nil {
+		t.mu.Lock()
+		open := slices.Contains(t.pages, p)
+		t.mu.Unlock()
+		if !open {
+			return nil
+		}
+		if brief.Err() != nil {
+			t.note("a tab did not give its address, and was not saved")
+			return nil
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	tab := &checkpoint.Tab{}
+	for i, entry := range past.Entries {
+		if entry.URL == "" || strings.HasPrefix(entry.URL, "blob:") {
+			entry.URL = "about:blank"
+		}
+		// Navigating to the same address again would add no entry.
+		if n := len(tab.History); n == 0 || tab.History[n-1] != entry.URL {
+			tab.History = append(tab.History, entry.URL)
+		}
+		if i == past.Index {
+			tab.Index = len(tab.History) - 1
+		}
+	}
+	if tab.History == nil {
+		tab.History = []string{"about:blank"}
+	}
+	if origin := originOf(tab.History[tab.Index]); origin != "" {
+		t.capturePlace(brief, p, origin, tab)
+	}
+	return tab
+}
+
+func (t *Tracker) capturePlace(ctx context.Context, p *page, origin string, tab *checkpoint.Tab) {
+	var layout struct {
+		Viewport struct {
+			X float64 `json:"pageX"`
+			Y float64 `json:"pageY"`
+		} `json:"cssVisualViewport"`
+	}
+	// An error page has no storage, and says so at once.
+	stored, _ := readItems(ctx, t.Attachment, p.session, origin, false)
+	if t.Attachment.Call(ctx, p.session, "Page.getLayoutMetrics", nil, &layout) != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		t.note("a tab of " + origin + " did not answer, so its sessionStorage and scroll position were not saved")
+	}
+	tab.SessionStorage, tab.ScrollX, tab.ScrollY = listItems(stored), layout.Viewport.X, layout.Viewport.Y
+}

@@ -1,0 +1,244 @@
+//go:build unix
+
+// Package state puts cookies, localStorage and tabs into a running Chromium, and reads them back.
+//
+// Chromium writes the first two to disk late, so they travel over CDP. An
+// origin's localStorage can be reached only from a page of that origin, which
+// costs a renderer. So it is put in just before its first document loads, and
+// read back only if one has.
+package state
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+	"github.com/tabhutch/tabhutch/internal/checkpoint"
+	"github.com/tabhutch/tabhutch/internal/gate"
+	"github.com/tabhutch/tabhutch/internal/mux"
+)
+
+// Options are what a Tracker works with.
+type Options struct {
+	// Attachment is the Tracker's own.
+	Attachment *mux.Attachment
+	// Gate is one of the server's own. Only saving and restoring tabs needs it.
+	Gate *gate.Gate
+	// Profile says that each client's first context shares the default one's state.
+	Profile bool
+	// Saves says that the state will be captured.
+	Saves bool
+	// Windows says that it is full Chromium, which drops session cookies when its last window closes.
+	Windows bool
+}
+
+// Tracker follows one browser.
+type Tracker struct {
+	Options
+	workers   sync.WaitGroup
+	capturing sync.Mutex
+	// intercept makes documents wait for their localStorage, and holdWindow keeps a window open. Each acts once.
+	intercept, holdWindow func()
+
+	mu sync.Mutex
+	// shared is the portable layer. The default context's jar is the first.
+	shared *store
+	jars   []*jar
+	// pages are in the order of their opening.
+	pages []*page
+	// stages are the Tracker's own tabs, and those that it is restoring, by their CDP session.
+	stages map[string]*stage
+	// private holds the targets of its own tabs.
+	private map[string]bool
+	// serviceWorkers holds the origins that may have one.
+	serviceWorkers map[string]bool
+	notes          []string
+	stopped        bool
+}
+
+// page is an open tab of a client's.
+type page struct {
+	id, session string
+	jar         *jar
+	// origins are those of its frames that have their own localStorage, the top one's first.
+	origins []string
+	// staged says that it is being restored, and shows only stubs.
+	staged bool
+}
+
+// Start returns once the browser has what was saved. Its tabs may still be loading.
+func Start(ctx context.Context, options Options, from checkpoint.Live) (*Tracker, error) {
+	t := &Tracker{Options: options, shared: newStore(from.Portable.State), stages: map[string]*stage{}, private: map[string]bool{}, serviceWorkers: map[string]bool{}}
+	t.intercept = sync.OnceFunc(func() {
+		t.Attachment.Tell("Fetch.enable", jsontext.Value(`{"patterns":[{"resourceType":"Document"}]}`))
+	})
+	t.holdWindow = sync.OnceFunc(func() {
+		if _, err := t.openPrivate(map[string]any{"url": "about:blank", "background": true}); err != nil {
+			t.note("session cookies are lost if the last tab is closed: " + err.Error())
+		}
+	})
+	for _, origin := range from.Portable.Workers {
+		t.serviceWorkers[origin] = true
+	}
+	t.jars = []*jar{newJar("", t.shared)}
+	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`))
+	err := t.Attachment.Call(ctx, "", "Target.setAutoAttach", jsontext.Value(`{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":false,"filter":[{"type":"page"}]}`), nil)
+	t.Attachment.Pending(t.notice)
+	t.workers.Go(func() { t.Attachment.Listen(t.notice) })
+	if err == nil {
+		err = t.restore(ctx, from)
+	}
+	return t, err
+}
+
+// Wait returns once the browser has gone and the Tracker has stopped.
+func (t *Tracker) Wait() {
+	t.mu.Lock()
+	t.stopped = true
+	t.mu.Unlock()
+	t.workers.Wait()
+}
+
+// maxNotes keeps a session's record small.
+const maxNotes = 50
+
+// note reports something that is left out.
+func (t *Tracker) note(notes ...string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, note := range notes {
+		if len(t.notes) < maxNotes && !slices.Contains(t.notes, note) {
+			t.notes = append(t.notes, note)
+		}
+	}
+}
+
+// Notes say what has been left out so far, going in or coming out.
+func (t *Tracker) Notes() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.notes)
+}
+
+// background runs work unless the browser has gone. mu is held.
+func (t *Tracker) background(work func()) {
+	if !t.stopped {
+		t.workers.Go(work)
+	}
+}
+
+// event holds what the Tracker reads of any event.
+type event struct {
+	cdp.Attached
+	Frame struct {
+		Parent string `json:"parentId"`
+		URL    string `json:"url"`
+	} `json:"frame"`
+	TargetID  string `json:"targetId"`
+	RequestID string `json:"requestId"`
+	FrameID   string `json:"frameId"`
+	Request   struct {
+		URL string `json:"url"`
+	} `json:"request"`
+}
+
+func (t *Tracker) notice(message cdp.Message) {
+	var e event
+	method, session := string(message.Method), string(message.Session)
+	t.mu.Lock()
+	staged := t.stages[session]
+	t.mu.Unlock()
+	switch {
+	case staged != nil:
+		staged.notice(message)
+		return
+	case !strings.HasPrefix(method, "Target.") && method != "Page.frameNavigated" && method != "Fetch.requestPaused", message.Decode(&e) != nil:
+		return
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch method {
+	case "Target.attachedToTarget":
+		t.addPage(e.Attached)
+	case "Target.detachedFromTarget":
+		t.pages = slices.DeleteFunc(t.pages, func(p *page) bool { return p.session == e.Session })
+	case "Target.targetDestroyed":
+		delete(t.private, e.TargetID)
+	case "Target.targetCreated", "Target.targetInfoChanged":
+		if origin := originOf(e.Info.URL); e.Info.Type == "service_worker" && origin != "" && t.jarOf(e.Info.Context) == t.jars[0] {
+			t.serviceWorkers[origin] = true
+		} else {
+			// This comes even for a page that was gone before the Tracker could attach.
+			t.navigated(t.findPage(func(p *page) bool { return p.id == e.Info.ID }), e.Info.URL, true)
+		}
+	case "Page.frameNavigated":
+		t.navigated(t.findPage(func(p *page) bool { return p.session == session }), e.Frame.URL, e.Frame.Parent == "")
+	case "Fetch.requestPaused":
+		t.background(func() {
+			t.prepare(e.Request.URL, t.jarsOfFrame(e.FrameID)...)
+			t.Attachment.Tell("Fetch.continueRequest", map[string]string{"requestId": e.RequestID})
+		})
+	}
+}
+
+// jarOf is nil for a context that is not followed. mu is held.
+func (t *Tracker) jarOf(context string) *jar {
+	for _, j := range t.jars {
+		if j.context == context {
+			return j
+		}
+	}
+	return nil
+}
+
+func (t *Tracker) findPage(is func(*page) bool) *page {
+	if at := slices.IndexFunc(t.pages, is); at >= 0 {
+		return t.pages[at]
+	}
+	return nil
+}
+
+func (t *Tracker) addPage(target cdp.Attached) {
+	if t.jars[0].context == "" {
+		t.jars[0].context = target.Info.Context // the first tab's
+	}
+	p := &page{id: target.Info.ID, session: target.Session, jar: t.jarOf(target.Info.Context)}
+	if p.jar == nil || t.private[p.id] || t.findPage(func(other *page) bool { return other.id == p.id }) != nil {
+		return
+	}
+	t.pages = append(t.pages, p)
+	t.navigated(p, target.Info.URL, true)
+	t.background(func() { t.Attachment.TellIn(p.session, "Page.enable", struct{}{}) })
+}
+
+// navigated notes that a frame of p, which may be nil, shows an address. mu is held.
+func (t *Tracker) navigated(p *page, address string, top bool) {
+	if p == nil || p.staged {
+		return
+	}
+	origin := originOf(address)
+	switch {
+	case top && (len(p.origins) == 0 || p.origins[0] != origin):
+		p.origins = []string{origin}
+	case top, origin == "" || len(p.origins) == 0 || slices.Contains(p.origins, origin):
+	case sameSite(p.origins[0], origin):
+		p.origins = append(p.origins, origin)
+	default:
+		return // a frame of another site has storage of its own under this one, which is not carried
+	}
+	if origin == "" {
+		return
+	}
+	p.jar.visited[origin] = true
+	// Its document came from somewhere that was not intercepted.
+	if p.jar.seeds[origin] == nil {
+		if seed := t.claim(p.jar, origin); seed != nil {
+			t.background(func() { t.sow(seed, nil) })
+		}
+	}
+}

@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { clientNames } from './clients.ts';
 import { pageNames } from './pages.ts';
 
-const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'named'] as const;
+const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'named', 'profiles'] as const;
 const subjectNames = [
   'tabhutch', 'tabhutch-full', 'pool-shell', 'pool-full', 'browserless-shell', 'browserless-full',
 ] as const;

@@ -7,6 +7,7 @@ import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
 import { measureNamed, type Named } from './scenarios/named.ts';
+import { measureProfiles } from './scenarios/profiles.ts';
 import { measureProxy } from './scenarios/proxy.ts';
 import { measureRates, type Rate } from './scenarios/rate.ts';
 import { measureWire } from './scenarios/wire.ts';
@@ -27,6 +28,7 @@ export interface Results {
   wire: Overhead[];
   proxy: Overhead[];
   named: Named[];
+  profiles: Named[];
   waits: Run['waits'];
   failures: Failure[];
 }
@@ -40,12 +42,13 @@ export async function measure(run: Run): Promise<Results> {
   // Memory goes first, while stocks that follow demand are still small.
   const before = await idleServers();
   const memory = await when('memory', measureMemory);
-  if (only.some((name) => !['memory', 'wire', 'proxy', 'named'].includes(name))) await warmUp(run);
+  if (only.some((name) => !['memory', 'wire', 'proxy', 'named', 'profiles'].includes(name))) await warmUp(run);
   const latency = [...(await when('first-page', measureSpaced)), ...(await when('burst', measureBursts))];
   const wire = await when('wire', measureWire);
   const proxy = await when('proxy', measureProxy);
   const rate = await when('rate', measureRates);
   const named = await when('named', measureNamed);
+  const profiles = await when('profiles', measureProfiles);
   const after = await idleServers();
 
   return {
@@ -62,6 +65,7 @@ export async function measure(run: Run): Promise<Results> {
     wire,
     proxy,
     named,
+    profiles,
     waits: run.waits,
     failures: run.failures,
   };

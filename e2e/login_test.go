@@ -22,6 +22,10 @@ func newApp(t *testing.T) (site, setup) {
 		w.Header().Set("Cache-Control", "no-store")
 		fmt.Fprintf(w, `<!doctype html><script>window.seen = [%q, localStorage.mark, sessionStorage.mark].join()</script><div style="height: 9000px">`, r.Header.Get("Cookie"))
 	})
+	s.routes.HandleFunc("/redirect", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.RawQuery, http.StatusFound) })
+	s.routes.HandleFunc("/change", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<script>localStorage.mark = "changed " + localStorage.mark</script>`)
+	})
 	through := newUpstream(t, must(net.Listen("tcp", "127.0.0.1:0")), strings.TrimPrefix(s.URL, "http://"), false)
 	return s, with("NETWORK_ALLOW_PRIVATE=127.0.0.1,::1", "NETWORK_PROXY="+through.url())
 }

@@ -75,6 +75,53 @@ func TestAProfileCarriesEveryKindOfStorage(t *testing.T) {
 	t.Run("full Chromium", func(t *testing.T) { carries(t, how.and("CHROME_EXECUTABLE_PATH="+fullPath)) })
 }
 
+func TestLocalStorageIsThereHoweverAnOriginIsReached(t *testing.T) {
+	t.Parallel()
+	_, how := newApp(t)
+	forEachBrowser(t, func(t *testing.T, browser setup) {
+		s := start(t, how.and(browser.env...))
+		var origins []object
+		for _, host := range []string{"direct", "from", "to", "script", "frame.direct", "popup", "noscript", "racing", "unvisited"} {
+			origins = append(origins, object{"origin": "http://" + host + ".test", "localStorage": []object{{"name": "mark", "value": host}, {"name": "gone", "value": ""}}})
+		}
+		s.put("/v1/profiles/p", string(must(json.Marshal(object{"cookies": []object{}, "origins": origins}))))
+		c := s.withProfile("p")
+		c.call("", "Target.setDiscoverTargets", object{"discover": true, "filter": []object{{}}})
+		p := c.newPage().open("http://direct.test/seen/")
+		equal(t, "directly", p.eval(`delete localStorage.gone; seen`), ",direct,")
+		equal(t, "an item that was removed", p.open("http://direct.test/seen/again").eval(`localStorage.gone`), "<nil>")
+		p.eval(`new Promise(onload => document.body.append(Object.assign(document.createElement("iframe"), {src: "http://frame.direct.test/change", onload})))`)
+		p.eval(`void open("http://popup.test/seen/")`)
+		eventually(t, "the popup opens", func() bool { return strings.Contains(fmt.Sprint(c.call("", "Target.getTargets", nil)), "popup.test") })
+		c.pageAt("popup.test/seen/").shows("window.seen", ",popup,")
+		p.eval(`location = "http://script.test/seen/"`)
+		p.shows("window.seen", ",script,")
+		equal(t, "by a redirect", c.newPage().open("http://from.test/redirect?http://to.test/seen/").eval("seen"), ",to,")
+		quiet := c.newPage()
+		quiet.call(quiet.session, "Emulation.setScriptExecutionDisabled", object{"value": true})
+		quiet.open("http://noscript.test/")
+		racers := []page{c.newPage(), c.newPage()}
+		for _, racer := range racers {
+			racer.send(racer.session, "Page.navigate", object{"url": "http://racing.test/seen/"})
+		}
+		for _, racer := range racers {
+			racer.shows("window.seen", ",racing,")
+		}
+		pages := 0
+		for _, event := range c.events {
+			if info, _ := event.Params["targetInfo"].(object); event.Method == "Target.targetCreated" && info["type"] == "page" {
+				pages++
+			} else if event.Method == "Target.targetCreated" && info["type"] == "other" {
+				t.Errorf("the client was told of %v", info)
+			}
+		}
+		equal(t, "the pages that the client was told of", pages, 7)
+		c.close()
+		saved := s.export("p", "storageState")
+		equal(t, "items in "+saved, fmt.Sprint(strings.Count(saved, `"mark"`), strings.Count(saved, `"gone"`), strings.Count(saved, `"changed frame.direct"`)), "9 8 1")
+	})
+}
+
 func TestStockClientsKeepTheirLogins(t *testing.T) {
 	t.Parallel()
 	_, how := newApp(t)

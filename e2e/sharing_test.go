@@ -16,6 +16,12 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 )
 
+func TestAPopupOpensUnderAClientThatResumesNothing(t *testing.T) {
+	t.Parallel()
+	p := join(t, start(t, setup{}).create(`{}`).WSURL).firstPage().open(newSite(t).URL)
+	equal(t, "the popup's title", p.eval(`new Promise(done => { const popup = open("/"); popup.onload = () => done(popup.document.title) })`), "Fixture")
+}
+
 func TestStockClientsComeBackToANamedSession(t *testing.T) {
 	t.Parallel()
 	forEachBrowser(t, func(t *testing.T, how setup) {

@@ -4,6 +4,7 @@ import type { Results } from '../results.ts';
 import { crowd } from '../run.ts';
 import type { Latency } from '../scenarios/latency.ts';
 import { holdMs } from '../scenarios/memory.ts';
+import type { Named } from '../scenarios/named.ts';
 import { rampMs, windowsEach } from '../scenarios/rate.ts';
 import { direct, type Overhead } from '../scenarios/direct.ts';
 import { quietMs } from '../wait.ts';
@@ -23,7 +24,8 @@ export function report(results: Results): string {
     idleServers(results),
     overhead('The wire', `A bare WebSocket client on a page's CDP session. "${direct}" is the headless shell's own WebSocket, with no relay.`, results.wire),
     overhead('The proxy', `"${direct}" is the same browser with the same flags, no jail and no proxy. A download counts once it is at the client's path.`, results.proxy),
-    named(results),
+    samples('Named sessions', 'With a bare WebSocket client.', results.named),
+    samples('Profiles', 'Each profile is read-only when it is started from. A first page is with Puppeteer unless it says otherwise.', results.profiles),
     targets(results),
     failures(results),
   ].filter(Boolean).join('\n\n');
@@ -124,9 +126,9 @@ function overhead(title: string, note: string, rows: Overhead[]): string {
   );
 }
 
-function named({ named }: Results): string {
-  const rows = named.map(({ measure, samplesMs }) => [measure, fixed(median(samplesMs), 2), fixed(quantile(samplesMs, 0.9), 2), samplesMs.length]);
-  return section('Named sessions', 'With a bare WebSocket client.', ['Measure', 'Median ms', 'p90 ms', 'Samples'], rows);
+function samples(title: string, note: string, measures: Named[]): string {
+  const rows = measures.map(({ measure, samplesMs }) => [measure, fixed(median(samplesMs), 2), fixed(quantile(samplesMs, 0.9), 2), samplesMs.length]);
+  return section(title, note, ['Measure', 'Median ms', 'p90 ms', 'Samples'], rows);
 }
 
 function failures({ failures }: Results): string {

@@ -1,5 +1,6 @@
 // Named sessions: making one, waking one, and what a crowd of paused ones costs.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { call, type Session } from '../api.ts';
 import { Cdp } from '../cdp.ts';
 import { tree } from '../proc.ts';
 import type { Run } from '../run.ts';
@@ -13,19 +14,6 @@ export interface Named {
 
 const crowd = 100;
 const watchMs = 5000;
-
-interface Session {
-  id: string;
-  state: string;
-  ws_url: string;
-}
-
-async function call(server: Subject, method: string, path: string, body?: object): Promise<Session> {
-  const headers = { authorization: `Bearer ${server.token}` };
-  const response = await fetch(new URL(`/v1/browsers${path}`, server.url.replace('ws', 'http')), { method, headers, body: JSON.stringify(body) });
-  if (!response.ok) throw new Error(await response.text());
-  return (response.status === 204 ? {} : await response.json()) as Session;
-}
 
 /** Times work that gives an address, up to the browser's first answer there. */
 async function toFirstAnswer(address: () => Promise<string>): Promise<number> {

@@ -13,6 +13,8 @@ export async function startTabhutch(run: Run, engine: Engine, variant: Variant):
     HOST: '127.0.0.1',
     TABHUTCH_CHROME_EXECUTABLE_PATH: run.options.browsers[engine],
     TABHUTCH_POOL_MIN_READY: String(run.options.minReady),
+    // Room for the largest profile. It is only a cap.
+    TABHUTCH_SESSION_TMPFS_SIZE_MB: '2048',
     ...(run.options.noSandbox && { TABHUTCH_CHROME_NO_SANDBOX: 'true' }),
     ...variant.env,
   };

@@ -6,6 +6,7 @@ type TargetInfo struct {
 	Type    string `json:"type"`
 	Title   string `json:"title"`
 	URL     string `json:"url"`
+	Opener  string `json:"openerId"`
 	Context string `json:"browserContextId"`
 }
 

@@ -70,8 +70,10 @@ func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (*Br
 	defer cancel()
 	err := b.spawn(ctx, e.options, jail.Spec{
 		Argv: []string{e.options.Executable}, Env: environment(custom.TimeZone), Limits: e.options.Limits,
-		ReadPaths: e.options.ReadPaths, ScratchBytes: custom.FurnishBytes,
-		Prepare: func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
+		ReadPaths: e.options.ReadPaths,
+		// Chromium lets sites fill only a share of their disk, and evicts past that.
+		ScratchBytes: 2 * custom.FurnishBytes,
+		Prepare:      func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
 	})
 	if err != nil {
 		b.Close()

@@ -7,6 +7,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -48,7 +49,8 @@ type page struct {
 // used says that its tabs may already be showing pages.
 func Start(attachment *mux.Attachment, guard *gate.Gate, used bool) *Keeper {
 	k := &Keeper{attachment: attachment, gate: guard, used: used, tabs: map[string]string{}, pages: map[string]*page{}}
-	k.follow("", "tab")
+	// Not by auto-attaching to the browser: window.open would then wait for somebody to resume the popup.
+	k.tell("", "Target.setDiscoverTargets", `{"discover":true,"filter":[{"type":"tab"}]}`)
 	k.workers.Go(func() {
 		attachment.Listen(func(message cdp.Message) {
 			guard.Review(message)
@@ -71,22 +73,24 @@ func (k *Keeper) tell(session, method, params string) {
 	k.attachment.TellIn(session, method, jsontext.Value(params))
 }
 
-func (k *Keeper) follow(session, kind string) {
-	k.tell(session, "Target.setAutoAttach", `{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":false,"filter":[{"type":"`+kind+`"}]}`)
-}
-
 func (k *Keeper) notice(event cdp.Message) {
 	var about cdp.Attached
 	method := string(event.Method)
-	if (method == "Target.attachedToTarget" || method == "Target.detachedFromTarget") && event.Decode(&about) != nil {
+	if strings.HasPrefix(method, "Target.") && event.Decode(&about) != nil {
 		return
 	}
 	k.mu.Lock()
 	var then func()
 	switch p := k.pages[string(event.Session)]; {
+	case method == "Target.targetCreated":
+		then = func() {
+			k.attachment.Tell("Target.attachToTarget", map[string]any{"targetId": about.Info.ID, "flatten": true})
+		}
 	case method == "Target.attachedToTarget" && about.Info.Type == "tab":
 		k.tabs[about.Session] = about.Info.ID
-		then = func() { k.follow(about.Session, "page") }
+		then = func() {
+			k.tell(about.Session, "Target.setAutoAttach", `{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":false,"filter":[{"type":"page"}]}`)
+		}
 	case method == "Target.attachedToTarget":
 		k.pages[about.Session] = &page{id: about.Info.ID, tab: k.tabs[string(event.Session)]}
 		// Only a CDP session that saw a dialog open can close it.

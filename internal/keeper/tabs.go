@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
 )
@@ -14,9 +16,9 @@ import (
 func (k *Keeper) List(ctx context.Context) ([]api.Tab, error) {
 	var listed cdp.Targets
 	tabs := []api.Tab{}
-	err := k.attachment.Call(ctx, "", "Target.getTargets", nil, &listed)
+	err := k.attachment.Call(ctx, "", "Target.getTargets", jsontext.Value(`{"filter":[{"type":"page"}]}`), &listed)
 	for _, target := range listed.List {
-		if target.Type == "page" && !k.attachment.Hidden(target.ID) {
+		if !k.attachment.Hidden(target.ID) {
 			tabs = append(tabs, api.Tab{ID: target.ID, Type: target.Type, Title: target.Title, URL: target.URL})
 		}
 	}

@@ -201,7 +201,7 @@ func (c *Client) attach() error {
 	}
 	c.browser, c.attachment, c.gate = browser, attachment, browser.common.New(attachment)
 	if browser.tracker != nil {
-		c.watcher = browser.tracker.NewClient(c.life)
+		c.watcher = browser.tracker.NewClient(c.life, attachment)
 	}
 	if c.peer.Disk != nil {
 		c.paths = localpath.New(browser.Files, c.peer.Disk, browser.common.Log)

@@ -92,7 +92,7 @@ func (t *Tracker) captureJar(ctx context.Context, j *jar) error {
 	t.mu.Lock()
 	applyChanges(j.store.cookies, j.cookies, now)
 	j.cookies = now
-	// open holds a CDP session that has each origin.
+	// open holds a CDP session that has each origin, which is empty for a page that is only now being attached to.
 	open := map[string]string{}
 	for _, p := range t.pages {
 		for _, origin := range p.origins {
@@ -107,7 +107,7 @@ func (t *Tracker) captureJar(ctx context.Context, j *jar) error {
 	reader := &reader{tracker: t, jar: j, stuck: map[string]bool{}}
 	defer reader.close()
 	for _, origin := range origins {
-		if err := reader.capture(ctx, origin, open[origin]); err != nil {
+		if err := reader.capture(ctx, origin, open); err != nil {
 			return fmt.Errorf("read the localStorage of %s: %w", origin, err)
 		}
 	}
@@ -131,12 +131,13 @@ func (r *reader) close() {
 }
 
 // capture reads an origin through the CDP session that has it open, if there is one and it answers.
-func (r *reader) capture(ctx context.Context, origin, session string) error {
+func (r *reader) capture(ctx context.Context, origin string, open map[string]string) error {
 	t, j := r.tracker, r.jar
+	session, isOpen := open[origin]
 	t.prepare(origin, j)
 	t.mu.Lock()
 	// One that is open is read once more after it has closed. This comes first, so that a visit meanwhile counts.
-	if session == "" {
+	if !isOpen {
 		delete(j.visited, origin)
 	}
 	t.mu.Unlock()
@@ -196,6 +197,11 @@ func (r *reader) checkLeftOut(ctx context.Context, origin, session string) {
 
 // captureTab is nil for a tab that has closed.
 func (t *Tracker) captureTab(ctx context.Context, p *page) *checkpoint.Tab {
+	select {
+	case <-p.attached:
+	case <-ctx.Done():
+		return nil
+	}
 	var past history
 	brief, cancel := context.WithTimeout(ctx, pageWait)
 	defer cancel()

@@ -13,13 +13,15 @@ import (
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
+	"github.com/tabhutch/tabhutch/internal/mux"
 	"github.com/tabhutch/tabhutch/internal/portable"
 )
 
 // Client watches what one client does that bears on the state. One goroutine may call Before while another Reviews.
 type Client struct {
-	tracker *Tracker
-	life    context.Context
+	tracker    *Tracker
+	life       context.Context
+	attachment *mux.Attachment
 
 	mu sync.Mutex
 	// making holds the contexts that it has asked for, by the id of the command.
@@ -28,8 +30,8 @@ type Client struct {
 }
 
 // NewClient makes a Client, which gives up waiting when life ends.
-func (t *Tracker) NewClient(life context.Context) *Client {
-	return &Client{tracker: t, life: life, making: map[int64]checkpoint.Proxy{}}
+func (t *Tracker) NewClient(life context.Context, attachment *mux.Attachment) *Client {
+	return &Client{tracker: t, life: life, attachment: attachment, making: map[int64]checkpoint.Proxy{}}
 }
 
 // Before is told of each command ahead of the gate, and may make it wait.
@@ -39,10 +41,11 @@ func (c *Client) Before(command cdp.Command) {
 		Context    string `json:"browserContextId"`
 		Target     string `json:"targetId"`
 		Origin     string `json:"origin"`
+		URL        string `json:"url"`
 		StorageKey string `json:"storageKey"`
 	}
 	t := c.tracker
-	if !strings.HasPrefix(command.Method, "Target.") && !strings.HasPrefix(command.Method, "Storage.") && command.Method != "Page.close" || command.Decode(&params) != nil {
+	if !strings.HasPrefix(command.Method, "Target.") && !strings.HasPrefix(command.Method, "Storage.") && command.Method != "Page.close" && command.Method != "Page.navigate" || command.Decode(&params) != nil {
 		return
 	}
 	switch command.Method {
@@ -50,6 +53,8 @@ func (c *Client) Before(command cdp.Command) {
 		c.mu.Lock()
 		c.making[command.ID] = params.Proxy
 		c.mu.Unlock()
+	case "Page.navigate":
+		t.prime(c.life, c.attachment, command.Session, params.URL)
 	case "Target.disposeBrowserContext":
 		t.drop(params.Context)
 	case "Storage.clearDataForOrigin", "Storage.clearDataForStorageKey":
@@ -78,7 +83,7 @@ func (c *Client) review(message cdp.Message) {
 		c.reviewReply(message)
 	} else if string(message.Method) == "Fetch.requestPaused" && message.Decode(&paused) == nil && paused.Type == "Document" {
 		// A client's interception comes before ours, and may answer the request itself.
-		c.tracker.prepare(paused.Request.URL, c.tracker.jarsOfFrame(paused.FrameID)...)
+		c.tracker.beforeDocument(paused.event)
 	}
 }
 

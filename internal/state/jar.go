@@ -133,6 +133,7 @@ func (t *Tracker) claim(j *jar, origin string) *seed {
 		return nil
 	}
 	s := &seed{jar: j, origin: origin, items: j.store.origins[origin], sown: make(chan struct{})}
+	t.withdrawAll(j, origin)
 	if j.seeds[origin] = s; len(s.items) == 0 {
 		close(s.sown)
 		return nil

@@ -49,9 +49,8 @@ func (t *Tracker) openStage(ctx context.Context, j *jar) (*stage, error) {
 
 // stageOn makes a stage of a tab, on a CDP session of its own.
 func (t *Tracker) stageOn(ctx context.Context, target string) (*stage, error) {
-	var attached cdp.Attached
-	err := t.Attachment.Call(ctx, "", "Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}, &attached)
-	s := &stage{tracker: t, target: target, session: attached.Session, moved: make(chan struct{}, 1)}
+	session, err := t.attach(ctx, target)
+	s := &stage{tracker: t, target: target, session: session, moved: make(chan struct{}, 1)}
 	if err != nil {
 		return s, err
 	}
@@ -138,8 +137,11 @@ func (s *stage) eval(ctx context.Context, script string, value any) error {
 
 // put adds items to localStorage or sessionStorage, if the stage shows the origin. Any that a page has set already stay.
 func (s *stage) put(ctx context.Context, storage, origin string, list []portable.Item) error {
-	return s.eval(ctx, fmt.Sprintf(`if (origin != %s) throw new RangeError;
-		for (const {name, value} of %s) if (%s.getItem(name) === null) %[3]s.setItem(name, value)`, cdp.Marshal(origin), cdp.Marshal(list), storage), nil)
+	return s.eval(ctx, fmt.Sprintf("if (origin != %s) throw new RangeError; %s", cdp.Marshal(origin), putScript(storage, list)), nil)
+}
+
+func putScript(storage string, list []portable.Item) string {
+	return fmt.Sprintf("for (const {name, value} of %s) if (%s.getItem(name) === null) %[2]s.setItem(name, value)", cdp.Marshal(list), storage)
 }
 
 // leave ends the CDP session.

@@ -62,12 +62,17 @@ type Tracker struct {
 
 // page is an open tab of a client's.
 type page struct {
+	// session is set before attached is closed, unless the page has gone.
 	id, session string
+	attached    chan struct{}
 	jar         *jar
 	// origins are those of its frames that have their own localStorage, the top one's first.
 	origins []string
 	// staged says that it is being restored, and shows only stubs.
 	staged bool
+	// travelled says that it has shown something other than a blank page.
+	travelled bool
+	primer    *primer
 }
 
 // Start returns once the browser has what was saved. Its tabs may still be loading.
@@ -85,8 +90,8 @@ func Start(ctx context.Context, options Options, from checkpoint.Live) (*Tracker
 		t.serviceWorkers[origin] = true
 	}
 	t.jars = []*jar{newJar("", t.shared)}
-	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`))
-	err := t.Attachment.Call(ctx, "", "Target.setAutoAttach", jsontext.Value(`{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":false,"filter":[{"type":"page"}]}`), nil)
+	// Not by auto-attaching: window.open would then wait for somebody to resume the popup.
+	err := t.Attachment.Call(ctx, "", "Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`), nil)
 	t.Attachment.Pending(t.notice)
 	t.workers.Go(func() { t.Attachment.Listen(t.notice) })
 	if err == nil {
@@ -133,7 +138,7 @@ func (t *Tracker) background(work func()) {
 
 // event holds what the Tracker reads of any event.
 type event struct {
-	cdp.Attached
+	Info  cdp.TargetInfo `json:"targetInfo"`
 	Frame struct {
 		Parent string `json:"parentId"`
 		URL    string `json:"url"`
@@ -156,31 +161,30 @@ func (t *Tracker) notice(message cdp.Message) {
 	case staged != nil:
 		staged.notice(message)
 		return
-	case !strings.HasPrefix(method, "Target.") && method != "Page.frameNavigated" && method != "Fetch.requestPaused", message.Decode(&e) != nil:
+	case !strings.HasPrefix(method, "Target.") && method != "Page.frameNavigated" && method != "Fetch.requestPaused" && method != "Runtime.bindingCalled", message.Decode(&e) != nil:
 		return
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch method {
-	case "Target.attachedToTarget":
-		t.addPage(e.Attached)
-	case "Target.detachedFromTarget":
-		t.pages = slices.DeleteFunc(t.pages, func(p *page) bool { return p.session == e.Session })
 	case "Target.targetDestroyed":
+		t.pages = slices.DeleteFunc(t.pages, func(p *page) bool { return p.id == e.TargetID })
 		delete(t.private, e.TargetID)
 	case "Target.targetCreated", "Target.targetInfoChanged":
 		if origin := originOf(e.Info.URL); e.Info.Type == "service_worker" && origin != "" && t.jarOf(e.Info.Context) == t.jars[0] {
 			t.serviceWorkers[origin] = true
-		} else {
-			// This comes even for a page that was gone before the Tracker could attach.
-			t.navigated(t.findPage(func(p *page) bool { return p.id == e.Info.ID }), e.Info.URL, true)
+		} else if e.Info.Type == "page" {
+			// This comes even for a page that is gone before the Tracker can attach.
+			t.navigated(t.pageOf(e.Info), e.Info.URL, true)
 		}
 	case "Page.frameNavigated":
 		t.navigated(t.findPage(func(p *page) bool { return p.session == session }), e.Frame.URL, e.Frame.Parent == "")
+	case "Runtime.bindingCalled":
+		t.primerRan(session)
 	case "Fetch.requestPaused":
 		t.background(func() {
-			t.prepare(e.Request.URL, t.jarsOfFrame(e.FrameID)...)
+			t.beforeDocument(e)
 			t.Attachment.Tell("Fetch.continueRequest", map[string]string{"requestId": e.RequestID})
 		})
 	}
@@ -203,17 +207,35 @@ func (t *Tracker) findPage(is func(*page) bool) *page {
 	return nil
 }
 
-func (t *Tracker) addPage(target cdp.Attached) {
-	if t.jars[0].context == "" {
-		t.jars[0].context = target.Info.Context // the first tab's
+// pageOf begins to follow a page if it is new. It is nil for one that is not followed. mu is held.
+func (t *Tracker) pageOf(target cdp.TargetInfo) *page {
+	if known := t.findPage(func(p *page) bool { return p.id == target.ID }); known != nil || t.private[target.ID] {
+		return known
 	}
-	p := &page{id: target.Info.ID, session: target.Session, jar: t.jarOf(target.Info.Context)}
-	if p.jar == nil || t.private[p.id] || t.findPage(func(other *page) bool { return other.id == p.id }) != nil {
-		return
+	if t.jars[0].context == "" {
+		t.jars[0].context = target.Context // the first tab's
+	}
+	p := &page{id: target.ID, jar: t.jarOf(target.Context), attached: make(chan struct{})}
+	if p.jar == nil {
+		return nil
 	}
 	t.pages = append(t.pages, p)
-	t.navigated(p, target.Info.URL, true)
-	t.background(func() { t.Attachment.TellIn(p.session, "Page.enable", struct{}{}) })
+	t.background(func() {
+		defer close(p.attached)
+		if session, err := t.attach(context.Background(), p.id); err == nil {
+			t.mu.Lock()
+			p.session = session
+			t.mu.Unlock()
+			t.Attachment.TellIn(session, "Page.enable", struct{}{})
+		}
+	})
+	return p
+}
+
+func (t *Tracker) attach(ctx context.Context, target string) (session string, err error) {
+	var attached cdp.Attached
+	err = t.Attachment.Call(ctx, "", "Target.attachToTarget", map[string]any{"targetId": target, "flatten": true}, &attached)
+	return attached.Session, err
 }
 
 // navigated notes that a frame of p, which may be nil, shows an address. mu is held.
@@ -222,6 +244,7 @@ func (t *Tracker) navigated(p *page, address string, top bool) {
 		return
 	}
 	origin := originOf(address)
+	p.travelled = p.travelled || address != "about:blank" && address != ""
 	switch {
 	case top && (len(p.origins) == 0 || p.origins[0] != origin):
 		p.origins = []string{origin}
@@ -235,10 +258,20 @@ func (t *Tracker) navigated(p *page, address string, top bool) {
 		return
 	}
 	p.jar.visited[origin] = true
-	// Its document came from somewhere that was not intercepted.
-	if p.jar.seeds[origin] == nil {
-		if seed := t.claim(p.jar, origin); seed != nil {
-			t.background(func() { t.sow(seed, nil) })
-		}
+	// Unless it has a primer, its document came from somewhere that was not intercepted.
+	if primed := p.primer; p.jar.seeds[origin] == nil {
+		t.background(func() {
+			if primed != nil {
+				t.awaitPrimer(primed.session)
+			}
+			t.prepareOn(nil, p.jar, origin)
+		})
+	}
+}
+
+// beforeDocument returns once a paused request for a document may go on.
+func (t *Tracker) beforeDocument(paused event) {
+	if !t.primedFor(paused.FrameID, paused.Request.URL) {
+		t.prepare(paused.Request.URL, t.jarsOfFrame(paused.FrameID)...)
 	}
 }

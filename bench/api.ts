@@ -1,0 +1,24 @@
+// tabhutch's API, as far as the scenarios need it.
+import type { Subject } from './subjects/subject.ts';
+
+export interface Session {
+  id: string;
+  state: string;
+  ws_url: string;
+}
+
+export async function request<T>(server: Subject, method: string, path: string, body?: object): Promise<T> {
+  const headers = { authorization: `Bearer ${server.token}` };
+  const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body: JSON.stringify(body) });
+  if (!response.ok) throw new Error(await response.text());
+  return (response.status === 204 ? {} : await response.json()) as T;
+}
+
+/** Calls a route beneath /v1/browsers. */
+export const call = (server: Subject, method: string, path: string, body?: object) => request<Session>(server, method, `/v1/browsers${path}`, body);
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}

@@ -16,6 +16,9 @@ linters:
     misspell:
       mode: restricted
   exclusions:
+    rules:
+      # A test's helpers take names that its callers happen to share.
+      - {path: _test\.go, linters: [unparam], text: always receives}
     presets:
       - std-error-handling
 formatters:

@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// newApp is a site that can store in every way. Browsers reach it at app, or any other name, whatever its port.
-func newApp(t *testing.T) (site, setup) {
+// newApp starts a site that can store in every way, and returns the setup with which browsers reach it under any name.
+func newApp(t *testing.T) setup {
 	s := newSite(t)
 	s.routes.HandleFunc("/sw.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
@@ -27,7 +27,7 @@ func newApp(t *testing.T) (site, setup) {
 		fmt.Fprint(w, `<script>localStorage.mark = "changed " + localStorage.mark</script>`)
 	})
 	through := newUpstream(t, must(net.Listen("tcp", "127.0.0.1:0")), strings.TrimPrefix(s.URL, "http://"), false)
-	return s, with("NETWORK_ALLOW_PRIVATE=127.0.0.1,::1", "NETWORK_PROXY="+through.url())
+	return with("NETWORK_ALLOW_PRIVATE=127.0.0.1,::1", "NETWORK_PROXY="+through.url())
 }
 
 // app is a secure context.

@@ -48,7 +48,7 @@ func (s *server) profile(name string) api.Profile {
 
 func TestAProfileCarriesEveryKindOfStorage(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	carries := func(t *testing.T, how setup) {
 		s := start(t, how)
 		first := s.withProfile("p")
@@ -77,7 +77,7 @@ func TestAProfileCarriesEveryKindOfStorage(t *testing.T) {
 
 func TestLocalStorageIsThereHoweverAnOriginIsReached(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	forEachBrowser(t, func(t *testing.T, browser setup) {
 		s := start(t, how.and(browser.env...))
 		var origins []object
@@ -124,7 +124,7 @@ func TestLocalStorageIsThereHoweverAnOriginIsReached(t *testing.T) {
 
 func TestStockClientsKeepTheirLogins(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	forEachBrowser(t, func(t *testing.T, browser setup) {
 		s := start(t, how.and(browser.env...))
 		node(t, "profiles.stock", object{"address": s.ws + "/?profile=p&token=" + s.token(), "app": app})
@@ -167,7 +167,7 @@ func TestCookiesComeBackExactlyOrAreReported(t *testing.T) {
 
 func TestOneWriterAndAnyNumberOfReaders(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	s, ctx := start(t, how.and("STORAGE_SAVE_EVERY_MS=600000")), t.Context()
 	token := "&token=" + s.token()
 	s.refusal("/?profile=p&readOnly=1"+token).refused(t, api.NotFound, "no such profile")
@@ -210,8 +210,8 @@ func TestOneWriterAndAnyNumberOfReaders(t *testing.T) {
 	_, other := s.newKey("other", api.Limits{})
 	_, err := other.ExportProfile(ctx, "p", "archive", 0)
 	refusedWith(t, err, api.NotFound, "no such profile")
-	for range other.Profiles(ctx) {
-		t.Error("another project's profile is listed")
+	for listed, err := range other.Profiles(ctx) {
+		t.Errorf("another project lists %v, %v", listed, err)
 	}
 	check(s.api().DeleteProfile(ctx, "p"))
 	equal(t, "bytes kept", must(s.api().Usage(ctx, "")).Projects[0].Usage.BytesKept, 0)
@@ -219,7 +219,7 @@ func TestOneWriterAndAnyNumberOfReaders(t *testing.T) {
 
 func TestAWriterThatIsKilledLosesLittle(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	s := start(t, how.and("STORAGE_SAVE_EVERY_MS=50", "POOL_MIN_READY=0"))
 	p := s.withProfile("p").newPage().open(app)
 	p.signIn("one")
@@ -234,7 +234,7 @@ func TestAWriterThatIsKilledLosesLittle(t *testing.T) {
 
 func TestEveryFormatGoesOutAndComesBack(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	s := start(t, how)
 	writer := s.withProfile("p")
 	writer.newPage().open(app).signIn("one")
@@ -274,7 +274,7 @@ func TestEveryFormatGoesOutAndComesBack(t *testing.T) {
 
 func TestBrowserservesOneShotChannel(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	s := start(t, how)
 	drop := func(body string) response {
 		return s.request(http.MethodPost, "/v1/profile", strings.NewReader(body), "Content-Type", "application/json")

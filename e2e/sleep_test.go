@@ -68,7 +68,7 @@ func (s *server) restart(signal syscall.Signal, env ...string) *server {
 
 func TestSleepKeepsStorageTabsAndFiles(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	for name, fields := range map[string]string{"shell": `"kind": "chromium-headless"`, "headed": `"kind": "chromium"`, "upgraded": `"locale": "de-DE"`} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -165,7 +165,7 @@ func TestPolicyAndProxiesHoldFromTheFirstMomentOfAWake(t *testing.T) {
 
 func TestNamedSessionsOutliveTheirBrowsersAndTheirServer(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	forEachTier(t, func(t *testing.T, tier tier) {
 		s := start(t, tier.setup.and(how.env...).and("POOL_MIN_READY=0", "STORAGE_SAVE_EVERY_MS=600000"))
 		old := s.create(`{"name": "a", "profile": "p", "sleep_after_seconds": 0.2}`)

@@ -58,7 +58,7 @@ func (s *server) killAtStep(n int) (stop func() bool) {
 
 func TestAKillAtAnyStepOfASaveLeavesOneVersionWhole(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	how.dir = openDir(t)
 	how = how.and("POOL_MIN_READY=0", "STORAGE_SAVE_EVERY_MS=600000")
 	random, marks := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`v\d{3}`)
@@ -130,7 +130,7 @@ func TestAKillAtAnyStepOfASaveLeavesOneVersionWhole(t *testing.T) {
 
 func TestAFullDiskLosesNothing(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	how.wrap = asRootOfItsOwn("mkdir data && mount -t tmpfs -o size=40m,mode=700 disk data")
 	s := start(t, how.and("TOKEN=sesame", "STORAGE_SAVE_EVERY_MS=600000"))
 	made := s.create(`{"name": "a", "profile": "p"}`)
@@ -157,7 +157,7 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 
 func TestAnUnreadableStoreIsAnErrorAndNeverABlankBrowser(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	s := start(t, how)
 	made := s.create(`{"name": "a", "profile": "p"}`)
 	join(t, made.WSURL).firstPage().open(app).signIn("one")
@@ -200,7 +200,7 @@ var addFixture = flag.String("add-fixture", "", "store a data folder and an arch
 // Each folder of testdata was made by a release, and must never be changed.
 func TestWhatEachFormatStoredStillOpens(t *testing.T) {
 	t.Parallel()
-	_, how := newApp(t)
+	how := newApp(t)
 	how = how.and("STORAGE_KEY=the-fixtures-key-which-guards-nothing")
 	if *addFixture != "" {
 		makeFixture(t, how, filepath.Join("testdata", *addFixture))

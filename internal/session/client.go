@@ -175,7 +175,9 @@ func (c *Client) pass(command cdp.Command) error {
 		c.browser.emulator.Before(c.life, c.attachment, command)
 	}
 	if c.watcher != nil {
-		c.watcher.Before(command)
+		if err := c.watcher.Before(command); err != nil {
+			return err
+		}
 	}
 	return c.gate.Send(c.life, command)
 }

@@ -69,7 +69,7 @@ func (s *Session) start(ctx context.Context) (*running, error) {
 	network := s.spec.Network
 	network.MayNameProxies = s.spec.Account.Proxies
 	lease.Network.Open(network)
-	b := &running{Lease: lease, saves: saves{saver: saver}, common: gate.NewCommon(gate.Options{
+	b := &running{Lease: lease, saves: saves{saver: saver, restored: &live}, common: gate.NewCommon(gate.Options{
 		Network: lease.Network, Files: lease.Files, Schemes: options.Schemes, Lightpanda: s.spec.Kind == api.Lightpanda,
 		KeepContexts: s.spec.outlivesClients(), Log: options.Log.With("session", s.ID),
 	})}

@@ -71,6 +71,8 @@ type saves struct {
 	// writing is held for a whole save.
 	writing sync.Mutex
 	saver   *checkpoint.Saver
+	// restored is what the browser was given.
+	restored *checkpoint.Live
 
 	// capturing is held for a whole reading, so that a later one is never replaced by an earlier.
 	capturing sync.Mutex
@@ -213,14 +215,9 @@ func (s *Session) saveLast(b *running, crash *Ending) error {
 		return s.write(ctx, b, whole, Salvaged, crash)
 	}
 	// Its tabs would take it over the limit again, and its folders may be over it already.
-	live, err := b.saves.reading()
-	if live == nil {
-		live = new(checkpoint.Live)
-		if *live, err = checkpoint.Load(s.manager.options.Vault, b.saves.saver.Last); err != nil {
-			return err
-		}
-	}
-	b.saves.live = new(live.WithoutTabs("the tabs were closed: " + crash.Text))
+	b.saves.mu.Lock()
+	b.saves.live = new(cmp.Or(b.saves.live, b.saves.restored).WithoutTabs("the tabs were closed: " + crash.Text))
+	b.saves.mu.Unlock()
 	if b.Tree().Overfull() {
 		return s.write(ctx, b, liveOnly, Periodic, crash)
 	}

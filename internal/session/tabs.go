@@ -17,7 +17,12 @@ func (s *Session) Tabs(ctx context.Context, work func(*keeper.Keeper) error) err
 	if s.spec.Kind == api.Lightpanda {
 		return errNoTabs()
 	}
-	return s.use(ctx, func(_ context.Context, browser *running) error { return work(browser.keeper) })
+	return s.use(ctx, func(ctx context.Context, browser *running) error {
+		if err := browser.tracker.Restored(ctx); err != nil {
+			return err
+		}
+		return work(browser.keeper)
+	})
 }
 
 // Join adds a client to a lasting session. It wakes the session first, while a refusal can still be an HTTP error.

@@ -21,6 +21,9 @@ const pageWait = time.Second
 
 // Capture reads the browser's state. withTabs adds the tab layer, and with it the contexts that are not the portable layer's.
 func (t *Tracker) Capture(ctx context.Context, withTabs bool) (live checkpoint.Live, err error) {
+	if err := t.Restored(ctx); err != nil {
+		return live, err
+	}
 	t.capturing.Lock()
 	defer t.capturing.Unlock()
 	if err := t.catchUp(ctx); err != nil {

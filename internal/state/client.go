@@ -34,8 +34,20 @@ func (t *Tracker) NewClient(life context.Context, attachment *mux.Attachment) *C
 	return &Client{tracker: t, life: life, attachment: attachment, making: map[int64]checkpoint.Proxy{}}
 }
 
-// Before is told of each command ahead of the gate, and may make it wait.
-func (c *Client) Before(command cdp.Command) {
+// Before is told of each command ahead of the gate. It may make it wait, and refuses it if the browser lacks what was saved.
+func (c *Client) Before(command cdp.Command) error {
+	switch command.Method {
+	case "Browser.getVersion", "Browser.setDownloadBehavior", "Target.getBrowserContexts", "Target.getTargetInfo", "Target.setAutoAttach", "Target.setDiscoverTargets":
+		return nil
+	}
+	err := c.tracker.Restored(c.life)
+	if err == nil {
+		c.before(command)
+	}
+	return err
+}
+
+func (c *Client) before(command cdp.Command) {
 	var params struct {
 		checkpoint.Proxy
 		Context    string `json:"browserContextId"`
@@ -107,11 +119,20 @@ func (c *Client) reviewReply(reply cdp.Message) {
 	if c.made++; c.made == 1 && t.Profile {
 		j.store = t.shared
 		// It gets what the others have by now, and not only what they started with.
-		_, err = t.Capture(c.life, false)
+		if t.used() {
+			_, err = t.Capture(c.life, false)
+		}
 	}
 	if err = errors.Join(err, t.adopt(c.life, j, proxy)); err != nil && c.life.Err() == nil {
 		t.note(fmt.Sprintf("a new context may lack part of the profile: %.200v", err))
 	}
+}
+
+// used says that some page has been to a site.
+func (t *Tracker) used() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(t.jars, func(j *jar) bool { return len(j.seeds) > 0 })
 }
 
 func (t *Tracker) allJars() []*jar {

@@ -165,7 +165,7 @@ func (s *stage) rebuildHistory(ctx context.Context, tab checkpoint.Tab) error {
 		if originOf(address) != "" {
 			script = fmt.Sprintf("window.current ||= %t; %s; %s", i == tab.Index, leaveStub, loaded)
 		}
-		if err := s.eval(ctx, script, nil); err != nil {
+		if err := s.eval(ctx, script); err != nil {
 			return err
 		}
 		if i == 0 {
@@ -199,7 +199,7 @@ func (s *stage) goBack(ctx context.Context, steps int) error {
 	}
 	select {
 	case <-s.moved:
-		return s.eval(ctx, loaded, nil)
+		return s.eval(ctx, loaded)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -217,7 +217,7 @@ func (s *stage) forgetMoves() {
 // reload replaces the stub with the real page. Chromium then restores the scroll position itself, as the page grows.
 func (s *stage) reload(ctx context.Context, tab checkpoint.Tab) error {
 	s.stub(false)
-	if err := s.eval(ctx, fmt.Sprintf("scrollTo(%g, %g)", tab.ScrollX, tab.ScrollY), nil); err != nil {
+	if err := s.eval(ctx, fmt.Sprintf("scrollTo(%g, %g)", tab.ScrollX, tab.ScrollY)); err != nil {
 		return err
 	}
 	s.forgetMoves()

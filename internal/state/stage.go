@@ -115,29 +115,23 @@ func (s *stage) show(ctx context.Context, address string) error {
 }
 
 // eval awaits a script. Its own error is not repeated, since that may hold stored text.
-func (s *stage) eval(ctx context.Context, script string, value any) error {
+func (s *stage) eval(ctx context.Context, script string) error {
 	var answer struct {
 		Result struct {
-			Value jsontext.Value `json:"value"`
-			Class string         `json:"className"`
+			Class string `json:"className"`
 		} `json:"result"`
 		Exception jsontext.Value `json:"exceptionDetails"`
 	}
-	err := s.call(ctx, "Runtime.evaluate", map[string]any{"expression": script, "awaitPromise": true, "returnByValue": true}, &answer)
-	switch {
-	case err != nil:
-		return err
-	case answer.Exception != nil:
+	err := s.call(ctx, "Runtime.evaluate", map[string]any{"expression": script, "awaitPromise": true}, &answer)
+	if err == nil && answer.Exception != nil {
 		return fmt.Errorf("the page threw %s", answer.Result.Class)
-	case value == nil:
-		return nil
 	}
-	return cdp.Unmarshal(answer.Result.Value, value)
+	return err
 }
 
 // put adds items to localStorage or sessionStorage, if the stage shows the origin. Any that a page has set already stay.
 func (s *stage) put(ctx context.Context, storage, origin string, list []portable.Item) error {
-	return s.eval(ctx, fmt.Sprintf("if (origin != %s) throw new RangeError; %s", cdp.Marshal(origin), putScript(storage, list)), nil)
+	return s.eval(ctx, fmt.Sprintf("if (origin != %s) throw new RangeError; %s", cdp.Marshal(origin), putScript(storage, list)))
 }
 
 func putScript(storage string, list []portable.Item) string {

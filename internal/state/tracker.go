@@ -41,6 +41,9 @@ type Tracker struct {
 	Options
 	workers   sync.WaitGroup
 	capturing sync.Mutex
+	// failure is set before restored is closed.
+	restored chan struct{}
+	failure  error
 	// intercept makes documents wait for their localStorage, and holdWindow keeps a window open. Each acts once.
 	intercept, holdWindow func()
 
@@ -75,9 +78,13 @@ type page struct {
 	primer    *primer
 }
 
-// Start returns once the browser has what was saved. Its tabs may still be loading.
+// Start gives the browser what was saved, and waits for that only if there are tabs, which may still be loading.
+// Otherwise it goes on while a client gets its bearings.
 func Start(ctx context.Context, options Options, from checkpoint.Live) (*Tracker, error) {
-	t := &Tracker{Options: options, shared: newStore(from.Portable.State), stages: map[string]*stage{}, private: map[string]bool{}, serviceWorkers: map[string]bool{}}
+	t := &Tracker{
+		Options: options, restored: make(chan struct{}), shared: newStore(from.Portable.State),
+		stages: map[string]*stage{}, private: map[string]bool{}, serviceWorkers: map[string]bool{},
+	}
 	t.intercept = sync.OnceFunc(func() {
 		t.Attachment.Tell("Fetch.enable", jsontext.Value(`{"patterns":[{"resourceType":"Document"}]}`))
 	})
@@ -91,13 +98,26 @@ func Start(ctx context.Context, options Options, from checkpoint.Live) (*Tracker
 	}
 	t.jars = []*jar{newJar("", t.shared)}
 	// Not by auto-attaching: window.open would then wait for somebody to resume the popup.
-	err := t.Attachment.Call(ctx, "", "Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`), nil)
-	t.Attachment.Pending(t.notice)
+	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`))
 	t.workers.Go(func() { t.Attachment.Listen(t.notice) })
-	if err == nil {
-		err = t.restore(ctx, from)
+	t.workers.Go(func() {
+		defer close(t.restored)
+		t.failure = t.restore(context.WithoutCancel(ctx), from) // a session that ends at once is still saved
+	})
+	if len(from.Tabs.Contexts) == 0 {
+		return t, nil
 	}
-	return t, err
+	return t, t.Restored(ctx)
+}
+
+// Restored returns once the browser has all that was saved.
+func (t *Tracker) Restored(ctx context.Context) error {
+	select {
+	case <-t.restored:
+		return t.failure
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }
 
 // Wait returns once the browser has gone and the Tracker has stopped.

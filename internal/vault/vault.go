@@ -137,7 +137,7 @@ type blamed struct {
 
 func (b blamed) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = unreadable(b.blob, err)
 	}
 	return n, err

@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: build run test lint bench fuzz clients browsers
+.PHONY: build run test lint bench fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -14,7 +14,7 @@ run: build
 	bin/tabhutch serve $(ARGS)
 
 # Packages take turns, so that browsers do not compete with the other tests for the CPU.
-test: clients browsers
+test: clients browsers criu
 	go test -race -p 1 ./api/... ./cmd/... ./internal/...
 	go test -count 1 -timeout 14m ./e2e/...
 
@@ -27,7 +27,7 @@ lint: clients $(TOOLS)/golangci-lint-$(GOLANGCI_LINT)
 	npm run --silent lint
 	ruff check e2e
 
-bench: build clients browsers
+bench: build clients browsers criu
 	node bench/main.ts $(ARGS)
 
 FUZZTIME ?= 30s
@@ -37,6 +37,11 @@ fuzz:
 
 browsers:
 	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation libnss3-tools xvfb git curl python3
+
+criu: $(TOOLS)/criu
+
+$(TOOLS)/criu:
+	go run ./cmd/tabhutch install-criu --data-dir $(TOOLS)
 
 clients: node_modules/.package-lock.json $(TOOLS)/python/installed
 

@@ -221,6 +221,15 @@ storage:
   ## it is named or writes a profile. At least 1.
   # saveEveryMs: 10000
 
+checkpoint:
+  ## That of a named session which does not say. `memory` needs root and CRIU.
+  ## One of `disk`, `memory`.
+  # fidelity: disk
+
+  ## CRIU 4.2 or later, as a path or a name on PATH. Unset: that of
+  ## `install-criu`, else the one on PATH.
+  # criuPath: ""
+
 prices:
   ## The price of an hour of one CPU, in usage reports. From 0 to 1000000000.
   # cpuHour: 0

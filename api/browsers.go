@@ -24,10 +24,11 @@ type CreateBrowser struct {
 	Isolation         string            `json:"isolation,omitempty" enum:"process"`
 	Size              Size              `json:"size,omitempty" enum:"small,medium,large,xlarge" doc:"1 CPU and 2 GiB, 2 and 2, 4 and 4, or 4 and 8. The default is no cap."`
 	SleepAfterSeconds *float64          `json:"sleep_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From the last client leaving until it is paused. The default is 10."`
-	SaveAfterSeconds  *float64          `json:"save_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From being paused until it goes to disk. Left out, only memory pressure and a shutdown put it there."`
+	SaveAfterSeconds  *float64          `json:"save_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From being paused until it goes to disk. The default is 300 at memory fidelity. At disk fidelity, only memory pressure and a shutdown put it there unless this is given."`
 	IdleSleepSeconds  *float64          `json:"idle_sleep_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Pauses it under a client that has been silent for so long. 0, the default, is off."`
 	TTLSeconds        *float64          `json:"ttl_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"Ends it so long after it was made. 0, the default, is off."`
-	Fidelity          string            `json:"fidelity,omitempty" enum:"disk" doc:"What going to disk keeps: storage and tabs. Pages reload."`
+	Fidelity          Fidelity          `json:"fidelity,omitempty" enum:"disk,memory" doc:"What going to disk, a checkpoint and a branch keep: storage and tabs, so that pages reload, or everything. An answer says disk while the session has, or will have, come back with less than was asked."`
+	Checkpoint        string            `json:"checkpoint,omitempty" minLength:"1" maxLength:"64" doc:"The checkpoint that it starts from. Fields that are left out are then those of its session."`
 	Profile           string            `json:"profile,omitempty" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$" patternDescription:"1 to 63 letters, digits, dots, hyphens and underscores, starting with a letter or a digit" doc:"The profile that it starts from, and saves to. It is made if it is new."`
 	ProfileReadOnly   *bool             `json:"profile_read_only,omitempty" doc:"Takes a private copy of the profile, which is never saved to it."`
 	Network           *Network          `json:"network,omitempty"`
@@ -51,6 +52,7 @@ type Browser struct {
 	ID      string `json:"id"`
 	Project string `json:"project"`
 	CreateBrowser
+	BranchOf  string `json:"branch_of,omitempty" doc:"The id of the session that it is a branch of."`
 	State     State  `json:"state" enum:"starting,awake,paused,asleep,ended"`
 	EndReason string `json:"end_reason,omitempty"`
 
@@ -73,9 +75,10 @@ type Browser struct {
 
 // Restored says where a session's state came from.
 type Restored struct {
-	From    string    `json:"from" enum:"sleep,folder,save" doc:"sleep: all that it had when it went to disk. folder: its browser ended, and its folder was saved, with the last reading of its cookies, localStorage and tabs. save: its last save before it was lost."`
-	Reason  string    `json:"reason,omitempty" doc:"Why its browser ended, unless that was a sleep."`
-	SavedAt time.Time `json:"saved_at,omitzero" doc:"Absent if nothing had been saved yet."`
+	From     string    `json:"from" enum:"sleep,folder,save,checkpoint" doc:"checkpoint: another session. sleep: all that it had when it went to disk. folder: its browser ended, and its folder was saved, with the last reading of its cookies, localStorage and tabs. save: its last save before it was lost."`
+	Fidelity Fidelity  `json:"fidelity" enum:"disk,memory"`
+	Reason   string    `json:"reason,omitempty" doc:"Why its browser ended, unless that was a sleep."`
+	SavedAt  time.Time `json:"saved_at,omitzero" doc:"Absent if nothing had been saved yet."`
 }
 
 // Browsers is a page of sessions, oldest first.

@@ -26,7 +26,7 @@ func (s *server) operations() map[string]map[string]struct{ Security []any } {
 }
 
 func filled(path, id string) string {
-	return strings.NewReplacer("{id}", id, "{path}", "x", "{port}", "80", "{key}", "k", "{project}", "p", "{name}", "n").Replace(path)
+	return strings.NewReplacer("{id}", id, "{path}", "x", "{port}", "80", "{key}", "k", "{project}", "p", "{name}", "n", "{checkpoint}", "c").Replace(path)
 }
 
 func TestEveryStoredRouteNeedsTheToken(t *testing.T) {
@@ -47,7 +47,7 @@ func TestEveryStoredRouteNeedsTheToken(t *testing.T) {
 				}
 			}
 		}
-		equal(t, "operations checked", checked, 25)
+		equal(t, "operations checked", checked, 30)
 		s.refusal("/?profile=a").refused(t, api.Unauthorized, "token")
 		s.refusal("/?name=a").refused(t, api.Unauthorized, "token")
 		s.get("/json/version?name=a").refused(t, api.Unauthorized, "token")

@@ -26,7 +26,7 @@ import (
 func becomeInitIfAsked() { jail.Main() }
 
 func serverCommands() []*cobra.Command {
-	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand()}
+	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand(), installCRIUCommand()}
 }
 
 // sessionsFolder is where, in the data folder, each browser has a folder.

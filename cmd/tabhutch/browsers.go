@@ -18,7 +18,7 @@ import (
 func browsersCommand() *cobra.Command {
 	address := func(session api.Browser) string { return session.CDPURL + "\n" }
 	return group("browsers", "Make and manage sessions that outlive their clients",
-		createCommand(), listCommand(), forwardCommand(), previewCommand(), copyCommand(), execCommand(),
+		createCommand(), listCommand(), branchCommand(), forwardCommand(), previewCommand(), copyCommand(), execCommand(),
 		deleteCommand("ID|NAME", "End sessions, and wipe them", call.deleteBrowser),
 		sessionCommand("get", "Show a session, without waking it", (*client.Client).GetBrowser, describe),
 		sessionCommand("sleep", "Disconnect a session's clients, and put it on disk", (*client.Client).SleepBrowser, func(api.Browser) string { return "" }),
@@ -40,13 +40,12 @@ func sessionCommand(name, short string, do func(*client.Client, context.Context,
 
 func createCommand() *cobra.Command {
 	command := &cobra.Command{Use: "create", Short: "Make a session, or wake the one with that name, and print its CDP address", Args: cobra.NoArgs}
-	flags, request := command.Flags(), api.CreateBrowser{Network: new(api.Network)}
+	flags, request := command.Flags(), api.CreateBrowser{}
 	flags.StringVar(&request.Name, "name", "", "the session's `name`")
 	labels := flags.StringArray("label", nil, "a `key=value` to find it by; repeatable")
-	flags.StringVar(&request.Network.Mode, "network", "", "egress or none")
-	flags.StringSliceVar(&request.Network.AllowHosts, "allow-host", nil, "let pages reach only these `hosts`")
-	flags.StringSliceVar(&request.Network.BlockHosts, "block-host", nil, "keep pages from these `hosts`")
-	flags.StringVar(&request.Network.Proxy, "proxy", "", "an upstream proxy's `URL`")
+	network := networkFlags(command)
+	flags.StringVar((*string)(&request.Fidelity), "fidelity", "", "what sleep and branches keep: disk, or memory")
+	flags.StringVar(&request.Checkpoint, "checkpoint", "", "start from the checkpoint with this `id`")
 	flags.StringVar((*string)(&request.Kind), "kind", "", "chromium-headless, chromium or lightpanda")
 	flags.StringVar((*string)(&request.Size), "size", "", "small, medium, large or xlarge")
 	viewport := flags.String("viewport", "", "pages' size, as `WIDTHxHEIGHT`")
@@ -75,18 +74,44 @@ func createCommand() *cobra.Command {
 			}
 			request.Viewport = size
 		}
-		// An unset shell variable must not turn into no name, or no proxy.
-		for _, name := range []string{"name", "proxy", "network", "profile"} {
-			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
-				return usageError{fmt.Errorf("--%s is empty", name)}
-			}
+		if request.Network, err = network(); err != nil {
+			return err
+		}
+		if err := notEmpty(command, "name", "profile", "checkpoint"); err != nil {
+			return err
 		}
 		session, err := c.server.CreateBrowser(c.ctx, request)
 		if err != nil {
 			return err
 		}
+		printNotes(session.Notes)
 		return c.print(session, session.CDPURL+"\n")
 	})
+}
+
+// notEmpty keeps an unset shell variable from turning into no name, or no proxy.
+func notEmpty(command *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := command.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usageError{fmt.Errorf("--%s is empty", name)}
+		}
+	}
+	return nil
+}
+
+// networkFlags adds those of a network policy, and returns what reads them. That gives nil if none was used.
+func networkFlags(command *cobra.Command) func() (*api.Network, error) {
+	flags, network := command.Flags(), new(api.Network)
+	flags.StringVar(&network.Mode, "network", "", "egress or none")
+	flags.StringSliceVar(&network.AllowHosts, "allow-host", nil, "let pages reach only these `hosts`")
+	flags.StringSliceVar(&network.BlockHosts, "block-host", nil, "keep pages from these `hosts`")
+	flags.StringVar(&network.Proxy, "proxy", "", "an upstream proxy's `URL`")
+	return func() (*api.Network, error) {
+		if !slices.ContainsFunc([]string{"network", "allow-host", "block-host", "proxy"}, flags.Changed) {
+			return nil, nil
+		}
+		return network, notEmpty(command, "network", "proxy")
+	}
 }
 
 func parsePairs(flag string, pairs []string) (map[string]string, error) {
@@ -142,7 +167,8 @@ func table(rows []string) string {
 
 func describe(session api.Browser) string {
 	rows := []string{
-		"id\t" + session.ID, "name\t" + session.Name, "project\t" + session.Project, "kind\t" + string(session.Kind), "state\t" + string(session.State), "end_reason\t" + session.EndReason,
+		"id\t" + session.ID, "name\t" + session.Name, "project\t" + session.Project, "kind\t" + string(session.Kind),
+		"fidelity\t" + string(session.Fidelity), "branch_of\t" + session.BranchOf, "state\t" + string(session.State), "end_reason\t" + session.EndReason,
 		"labels\t" + labelText(session), fmt.Sprint("clients\t", session.Clients), "stuck_tabs\t" + strings.Join(session.StuckTabs, " "),
 		"sandbox\t" + session.Sandbox, "created_at\t" + session.CreatedAt.Format(time.RFC3339), "cdp_url\t" + session.CDPURL, "ws_url\t" + session.WSURL,
 	}

@@ -21,11 +21,12 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
 	"github.com/tabhutch/tabhutch/internal/host"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 func doctorCommand() *cobra.Command {
 	return findingsCommand("doctor", "Examine this host, with a remedy for each finding", func(ctx context.Context, cfg config.Config) []doctor.Finding {
-		findings := append(tryBrowser(ctx, cfg, api.Headed, api.Lightpanda), doctor.DataFolder(cfg.DataDir), doctor.Descriptors())
+		findings := append(tryBrowser(ctx, cfg, supply.Line{Kind: api.Headed}, supply.Line{Kind: api.Lightpanda}, supply.Line{Kind: api.Headless, Memory: true}), doctor.DataFolder(cfg.DataDir), doctor.Descriptors())
 		meter, err := host.NewMeter("/")
 		var load host.Load
 		if err == nil {
@@ -93,7 +94,7 @@ func printFindings(findings []doctor.Finding, passed bool) {
 }
 
 // tryBrowser launches as serve would, but in a folder of its own, so that it can run beside a server.
-func tryBrowser(ctx context.Context, cfg config.Config, others ...api.Kind) []doctor.Finding {
+func tryBrowser(ctx context.Context, cfg config.Config, others ...supply.Line) []doctor.Finding {
 	browser, err := locate.Find(locateOptions(cfg))
 	if err != nil {
 		return []doctor.Finding{doctor.Failed("browser", err, "run `tabhutch install-browser`, or set chrome.executablePath")}
@@ -113,9 +114,9 @@ func tryBrowser(ctx context.Context, cfg config.Config, others ...api.Kind) []do
 	defer cell.Close()
 	options := engineOptions(cfg, browser, cell, egress.New(egress.Options{}), quiet)
 	findings = slices.Concat(findings, doctor.Launch(ctx, engine.New(options)), doctor.Isolation(cell.Isolation()), []doctor.Finding{doctor.SharedMemory(cell.Namespaces())})
-	for _, kind := range others {
-		other, err := otherEngine(cfg, options, kind)
-		findings = append(findings, doctor.Kind(ctx, kind, other, err))
+	for _, line := range others {
+		other, err := otherEngine(ctx, cfg, options, line)
+		findings = append(findings, doctor.Line(ctx, line, other, err))
 	}
 	return findings
 }

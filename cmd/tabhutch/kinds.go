@@ -4,33 +4,76 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 
+	"github.com/spf13/cobra"
+
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/config"
+	"github.com/tabhutch/tabhutch/internal/criu"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
-// otherEngine makes the engine of a kind from the options of the default one.
-func otherEngine(cfg config.Config, options engine.Options, kind api.Kind) (*engine.Engine, error) {
-	var err error
-	if options.Kind = kind; kind == api.Lightpanda {
+// otherEngine makes the engine of a line from the options of the default one.
+func otherEngine(ctx context.Context, cfg config.Config, options engine.Options, line supply.Line) (_ *engine.Engine, err error) {
+	switch options.Kind = line.Kind; {
+	case line.Kind == api.Lightpanda:
 		options.Executable, err = locate.Lightpanda(cfg.Lightpanda.ExecutablePath)
-		options.ReadPaths, options.CAFiles = []string{options.Executable}, cfg.Network.CAFiles
-	} else if !options.Jail.Namespaces() {
+		options.ReadPaths = []string{options.Executable}
+	case line.Kind == api.Headed && !options.Jail.Namespaces():
 		// Xvfb writes in /tmp, and without them its socket would be open to the whole host.
 		err = errors.New("its screen needs a jail with namespaces; `tabhutch doctor` on the server has the remedy")
-	} else {
+	case line.Kind == api.Headed:
 		options.Executable, options.XServer, err = findHeaded(cfg)
 		options.ReadPaths = []string{engine.ReadPath(options.Executable), options.XServer}
 	}
 	if err != nil {
-		return nil, api.Errorf(api.HostUnsupported, "kind %s: %v", kind, err)
+		return nil, api.Errorf(api.HostUnsupported, "kind %s: %v", line.Kind, err)
+	}
+	if options.CAFiles = cfg.Network.CAFiles; line.Memory {
+		if options.CRIU, err = findCRIU(ctx, cfg, options); err != nil {
+			return nil, api.Errorf(api.HostUnsupported, "fidelity memory: %v", err)
+		}
 	}
 	return engine.New(options), nil
+}
+
+func findCRIU(ctx context.Context, cfg config.Config, options engine.Options) (*criu.Tool, error) {
+	switch {
+	case options.Sandbox == engine.RequireSandbox:
+		return nil, errors.New("it replaces a layer of Chromium's sandbox with the jail, which chrome.requireSandbox forbids")
+	case !options.Jail.CanDump():
+		return nil, errors.New("it needs a server that runs as root, on Linux, with namespaces")
+	}
+	return criu.Find(ctx, cfg.Checkpoint.CRIUPath, cfg.DataDir)
+}
+
+func installCRIUCommand() *cobra.Command {
+	command := &cobra.Command{Use: "install-criu", Short: "Unpack Debian's CRIU into the data folder, for fidelity memory", Args: cobra.NoArgs}
+	load := settingsFlags(command)
+	command.RunE = func(*cobra.Command, []string) error {
+		cfg, notes, err := load()
+		if err != nil {
+			return err
+		}
+		printNotes(notes)
+		if err := criu.Install(command.Context(), cfg.DataDir, os.Stderr); err != nil {
+			return err
+		}
+		tool, err := criu.Find(command.Context(), "", cfg.DataDir)
+		if err == nil {
+			fmt.Fprintf(os.Stderr, "CRIU %s is in %s\n", tool.Version, tool.ReadPath)
+		}
+		return err
+	}
+	return command
 }
 
 func findHeaded(cfg config.Config) (browser, xServer string, err error) {

@@ -40,7 +40,7 @@ func run(args []string) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), profilesCommand(), keysCommand(), usageCommand())...)
+	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), checkpointsCommand(), profilesCommand(), keysCommand(), usageCommand())...)
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())

@@ -118,18 +118,26 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer options.Pool.Close()
-	options.Supply = supply.New(supply.Options{
-		Engine: options.Engine, Pool: options.Pool,
-		Other: func(kind api.Kind) (*engine.Engine, error) { return otherEngine(cfg, launching, kind) },
+	usual := supply.Line{Kind: api.Headless, Memory: cfg.Checkpoint.Fidelity == string(api.MemoryFidelity)}
+	browsers := supply.New(supply.Options{
+		Engine: options.Engine, Pool: options.Pool, KeptWarm: usual,
+		Other: func(ctx context.Context, line supply.Line) (*engine.Engine, error) {
+			return otherEngine(ctx, cfg, launching, line)
+		},
 	})
-	defer options.Supply.Close()
+	defer browsers.Close()
+	if usual.Memory {
+		if err := browsers.Prove(ctx, usual); err != nil {
+			return fmt.Errorf("checkpoint.fidelity: %w", err)
+		}
+	}
 
 	// Left to itself, Go keeps the memory of a large message for minutes.
 	const trimAfter = 2 * time.Second
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
-		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
-		Vault: options.Vault, DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
+		Supply: browsers, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
+		Vault: options.Vault, ScratchDir: cell.Dir(), DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
 		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes,
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
@@ -137,9 +145,9 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		},
 	})
 	options.Named, err = named.Open(ctx, named.Options{
-		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Key: options.Vault.Key, Log: log,
+		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Vault: options.Vault, Log: log,
 		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
-		Sandbox: func(kind api.Kind) string { return options.Supply.Status(kind).Sandbox },
+		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity),
 	})
 	if err == nil {
 		err = data.Advertise(ports.address("http"))

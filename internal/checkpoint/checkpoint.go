@@ -35,11 +35,13 @@ type Layers struct {
 	Disk  vault.Blob `json:"disk,omitzero"`
 	Files vault.Blob `json:"files,omitzero"`
 	Index vault.Blob `json:"index,omitzero"`
+	// Memory is a tar of a Memory's folder. It restores only with the other layers of the same save.
+	Memory vault.Blob `json:"memory,omitzero"`
 }
 
 // Blobs lists the layers that are not empty.
 func (l Layers) Blobs() (blobs []vault.Blob) {
-	for _, blob := range []vault.Blob{l.Portable, l.Tabs, l.Disk, l.Files, l.Index} {
+	for _, blob := range []vault.Blob{l.Portable, l.Tabs, l.Disk, l.Files, l.Index, l.Memory} {
 		if blob.ID != "" {
 			blobs = append(blobs, blob)
 		}
@@ -61,6 +63,14 @@ func (l Layers) Bytes() (bytes int64) {
 		bytes += blob.Bytes
 	}
 	return bytes
+}
+
+// Fidelity is the best with which it can come back.
+func (l Layers) Fidelity() api.Fidelity {
+	if l.Memory.ID != "" {
+		return api.MemoryFidelity
+	}
+	return api.DiskFidelity
 }
 
 // Profile is the part of a checkpoint that a profile keeps.

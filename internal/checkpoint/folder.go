@@ -25,6 +25,19 @@ import (
 type Folder struct {
 	Root *os.Root
 	UID  int
+	// Links, if set, takes the symbolic links, to be made later.
+	Links *Links
+}
+
+// Links are those that have yet to be made.
+type Links []func() error
+
+// Make makes them.
+func (l Links) Make() (err error) {
+	for _, link := range l {
+		err = cmp.Or(err, link())
+	}
+	return err
 }
 
 // userData is Chromium's user data folder, in a browser's own. The disk layer's paths are relative to it.
@@ -238,21 +251,26 @@ func (f Folder) unpack(prefix string, from io.Reader) error {
 	return eachEntry(from, func(header *tar.Header, content io.Reader) error {
 		name := path.Join(prefix, header.Name)
 		if header.Typeflag == tar.TypeDir {
-			return makeDir(name)
+			return cmp.Or(makeDir(name), f.Root.Chmod(name, fs.FileMode(header.Mode).Perm()|0o700))
 		}
 		if err := makeDir(path.Dir(name)); err != nil {
 			return err
 		}
 		if header.Typeflag == tar.TypeSymlink {
-			return cmp.Or(f.Root.Symlink(header.Linkname, name), f.own(name))
+			link := func() error { return cmp.Or(f.Root.Symlink(header.Linkname, name), f.own(name)) }
+			if f.Links == nil {
+				return link()
+			}
+			*f.Links = append(*f.Links, link)
+			return nil
 		}
-		file, err := f.Root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fs.FileMode(header.Mode).Perm())
+		file, err := f.Root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return err
 		}
 		// The wrapper hides the file's ReadFrom, whose pieces are smaller.
 		_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, buffer)
-		return cmp.Or(err, file.Close(), f.own(name), f.Root.Chtimes(name, time.Time{}, header.ModTime))
+		return cmp.Or(err, file.Chmod(fs.FileMode(header.Mode).Perm()), file.Close(), f.own(name), f.Root.Chtimes(name, time.Time{}, header.ModTime))
 	})
 }
 

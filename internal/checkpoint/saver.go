@@ -54,6 +54,22 @@ func (s *Saver) RestoreFiles(files Folder) (err error) {
 	return err
 }
 
+// RestoreAll is both of those, for a browser that is to be restored from its memory.
+func (s *Saver) RestoreAll(browser Folder) (err error) {
+	if err := s.RestoreDisk(browser); err != nil {
+		return err
+	}
+	s.seen.files, err = s.restore(s.Last.Files, browser, "files", func(root *os.Root, bound int64) (listing, error) {
+		files, err := root.OpenRoot("files")
+		if err != nil {
+			return listing{}, err
+		}
+		defer files.Close()
+		return listFiles(files, bound)
+	})
+	return err
+}
+
 type lister func(*os.Root, int64) (listing, error)
 
 func (s *Saver) restore(blob vault.Blob, to Folder, prefix string, list lister) (digest, error) {
@@ -74,6 +90,9 @@ type Source struct {
 	Browser, Files *os.Root
 	// Running lets a folder that will not hold still be kept as it was last saved, too.
 	Running bool
+	// Memory is the exception: without it, the checkpoint has none.
+	Memory *Memory
+	Note   string
 }
 
 // Save writes the layers that have changed, and then has commit record the result, even if none has.
@@ -104,6 +123,14 @@ func (s *Saver) Save(ctx context.Context, from Source, commit func(Checkpoint) e
 	}
 	if err != nil {
 		return fmt.Errorf("save the session's files: %w", err)
+	}
+	if next.Memory = (vault.Blob{}); from.Memory != nil {
+		if next.Memory, err = from.Memory.Write(ctx, s.Vault); err != nil {
+			return fmt.Errorf("save the browser's memory: %w", err)
+		}
+	}
+	if from.Note != "" {
+		next.Notes = append(slices.Clip(next.Notes), from.Note)
 	}
 	if n := len(files.leftOut); n > 0 {
 		next.Notes = append(slices.Clip(next.Notes), fmt.Sprintf("%d files were unreadable or past session.diskMaxMb, such as %.200q", n, files.leftOut[0]))

@@ -47,6 +47,7 @@ type Config struct {
 	Proxy           Proxy      `key:"proxy"`
 	Jail            Jail       `key:"jail"`
 	Storage         Storage    `key:"storage"`
+	Checkpoint      Checkpoint `key:"checkpoint"`
 	Prices          Prices     `key:"prices"`
 }
 
@@ -118,6 +119,12 @@ type Lightpanda struct {
 type Storage struct {
 	Key         string `key:"key" doc:"The secret that encrypts them: at least 26 random characters. Unset: generated into the 0600 file 'key' in the data folder."`
 	SaveEveryMs Millis `key:"saveEveryMs" default:"10000" min:"1" doc:"How often an awake session's cookies, localStorage and tabs are saved, if it is named or writes a profile."`
+}
+
+// Checkpoint governs the keeping of browsers' memory.
+type Checkpoint struct {
+	Fidelity string `key:"fidelity" default:"disk" oneof:"disk memory" doc:"That of a named session which does not say. 'memory' needs root and CRIU."`
+	CRIUPath string `key:"criuPath" form:"program" doc:"CRIU 4.2 or later, as a path or a name on PATH. Unset: that of 'install-criu', else the one on PATH."`
 }
 
 // Prices turn usage into a cost, in any one currency.

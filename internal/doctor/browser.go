@@ -11,6 +11,7 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/jail"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 // Launch starts one real browser, times it, and checks its sandbox and its fonts.
@@ -45,18 +46,24 @@ func Launch(ctx context.Context, browsers *engine.Engine) []Finding {
 		fonts(ctx, browser))
 }
 
-// Kind tries a kind of browser that the server can do without. missing is why it has no engine.
-func Kind(ctx context.Context, kind api.Kind, browsers *engine.Engine, missing error) Finding {
+// Line tries a sort of browser that the server can do without. missing is why it has no engine.
+func Line(ctx context.Context, line supply.Line, browsers *engine.Engine, missing error) Finding {
+	kind, start := map[bool]string{false: string(line.Kind), true: "criu"}[line.Memory], time.Now()
 	if refusal := new(api.Error); errors.As(missing, &refusal) {
-		return Good(string(kind), "not available (%s)", refusal.Detail)
+		return Good(kind, "not available (%s)", refusal.Detail)
 	}
-	start := time.Now()
+	if line.Memory {
+		if err := supply.Trial(ctx, browsers); err != nil {
+			return Good(kind, "%v", err).unless(false, Warn, "fidelity memory needs a kernel with CONFIG_CHECKPOINT_RESTORE, and a server with all of root's capabilities and no seccomp filter")
+		}
+		return Good(kind, "a browser was launched, dumped and restored in %d ms, so fidelity memory works", time.Since(start).Milliseconds())
+	}
 	browser, err := browsers.Launch(ctx)
 	if err != nil {
-		return Good(string(kind), "%v", err).unless(false, Warn, "check that it runs here; libraries in unusual places need jail.readPaths")
+		return Good(kind, "%v", err).unless(false, Warn, "check that it runs here; libraries in unusual places need jail.readPaths")
 	}
 	defer browser.Close()
-	return Good(string(kind), "%s answered in %d ms", browsers.Status().Version.Browser, time.Since(start).Milliseconds())
+	return Good(kind, "%s answered in %d ms", browsers.Status().Version.Browser, time.Since(start).Milliseconds())
 }
 
 // missingScripts draws a character of each script, and compares it with one that no font has.

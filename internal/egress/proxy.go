@@ -57,7 +57,7 @@ func (n *Network) Serve(listener net.Listener) *Proxy {
 	if !p.private {
 		context.AfterFunc(p.life, n.Guard(bound.Port()))
 	}
-	p.accept(listener)
+	p.Accept(listener)
 	return p
 }
 
@@ -96,12 +96,11 @@ func (p *Proxy) Close() {
 	p.workers.Wait()
 }
 
-func (p *Proxy) accept(listener net.Listener) {
+// Accept serves a further listener, which it owns from then on. Serve's may have been closed.
+func (p *Proxy) Accept(listener net.Listener) {
+	stop := context.AfterFunc(p.life, func() { _ = listener.Close() })
 	p.workers.Go(func() {
-		<-p.life.Done()
-		_ = listener.Close()
-	})
-	p.workers.Go(func() {
+		defer stop()
 		for {
 			conn, err := listener.Accept()
 			if errors.Is(err, net.ErrClosed) {

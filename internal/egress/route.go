@@ -3,6 +3,7 @@ package egress
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -14,10 +15,26 @@ import (
 // route is a browser context's own proxy. The context is pointed at another
 // loopback address of our listener, and known by that.
 type route struct {
-	server, bypassList string
+	Route
 
 	upstream *policy.Upstream
 	bypass   policy.Rules
+}
+
+// Route is a context's proxy as its client gave it.
+type Route struct {
+	Server     string `json:"server"`
+	BypassList string `json:"bypass_list"`
+}
+
+// Routes lists those that have been made. Making them in that order at another Proxy gives each the same address.
+func (p *Proxy) Routes() (routes []Route) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, addr := range slices.SortedFunc(maps.Keys(p.routes), netip.Addr.Compare) {
+		routes = append(routes, p.routes[addr].Route)
+	}
+	return routes
 }
 
 // maxRoutes bounds the different proxies that one session's contexts may name.
@@ -48,7 +65,7 @@ func (p *Proxy) Route(server, bypassList string) (string, error) {
 	if may := p.router.Load().spec.MayNameProxies; may != nil && !may() {
 		return "", errors.New("this project may not name a proxy")
 	}
-	wanted := route{server: server, bypassList: bypassList}
+	wanted := route{Route: Route{server, bypassList}}
 	var err error
 	if wanted.upstream, err = policy.ParseUpstream(server); err != nil {
 		return "", fmt.Errorf("proxyServer %w", err)
@@ -64,7 +81,7 @@ func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for addr, r := range p.routes {
-		if r.server == wanted.server && r.bypassList == wanted.bypassList {
+		if r.Route == wanted.Route {
 			return addr, nil
 		}
 	}
@@ -78,7 +95,7 @@ func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
 		if err != nil {
 			return addr, fmt.Errorf("this host cannot give a context its own proxy: %w", err)
 		}
-		p.accept(listener)
+		p.Accept(listener)
 	}
 	p.routes[addr] = wanted
 	return addr, nil

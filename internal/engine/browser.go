@@ -7,15 +7,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
-	"github.com/tabhutch/tabhutch/internal/egress"
-	"github.com/tabhutch/tabhutch/internal/files"
 	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/jail"
 	"github.com/tabhutch/tabhutch/internal/mux"
@@ -23,21 +20,17 @@ import (
 
 // Browser is one running browser, in a jail of its own.
 type Browser struct {
-	// Network is its only way out. It is closed until a session opens it.
-	Network *egress.Proxy
-	Files   *files.Folder
-
-	tree     *jail.Tree
-	limits   jail.Limits
-	timeZone string
-	// mux is nil for Lightpanda.
-	mux        *mux.Mux
-	maxMessage int
-	version    api.BrowserVersion
-	output     *outputTail
-	// pipes are our ends.
-	pipes   []*os.File
-	reading sync.WaitGroup
+	*wiring
+	options *Options
+	tree    *jail.Tree
+	version api.BrowserVersion
+	// build is its engine's at its launch, if that keeps memory.
+	build, timeZone string
+	output          *outputTail
+	pipes           pipes
+	reading         sync.WaitGroup
+	// drained is nil unless it hibernates.
+	drained func()
 
 	// first is made ahead of time, to save the first client a round trip.
 	first chan *mux.Attachment
@@ -62,24 +55,30 @@ func (e *launchError) Error() string {
 
 func (e *launchError) Unwrap() error { return e.cause }
 
-func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (*Browser, error) {
-	b := &Browser{output: new(outputTail), first: make(chan *mux.Attachment, 1), limits: e.options.Limits, timeZone: custom.TimeZone, maxMessage: e.options.MaxMessage}
+func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (_ *Browser, err error) {
+	b := &Browser{wiring: new(wiring), options: &e.options, output: new(outputTail), first: make(chan *mux.Attachment, 1), timeZone: custom.TimeZone}
+	if b.CanDump() {
+		if b.build, err = e.build(mode); err != nil {
+			return nil, err
+		}
+	}
+	if custom.Restore != nil && custom.Restore.Image.Build != b.build {
+		return nil, errors.New("the browser or its settings have changed since")
+	}
 	// A large folder takes its own time to fill: at least 10 MB a second.
 	limit := e.options.LaunchTimeout + time.Duration(custom.FurnishBytes)*time.Second/10e6
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer within chrome.launchTimeoutMs (%d)", e.options.LaunchTimeout.Milliseconds()))
 	defer cancel()
-	err := b.spawn(ctx, e.options, jail.Spec{
-		Argv: []string{e.options.Executable}, Env: environment(custom.TimeZone), Limits: e.options.Limits,
-		ReadPaths: e.options.ReadPaths,
-		// Chromium lets sites fill only a share of their disk, and evicts past that.
-		ScratchBytes: 2 * custom.FurnishBytes,
-		Prepare:      func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
-	})
-	if err != nil {
+	if err := b.spawn(ctx, e.spec(mode, custom), custom.Restore); err != nil {
 		b.Close()
 		return nil, err
 	}
-	if err := b.greet(ctx); err != nil {
+	if custom.Restore != nil {
+		err = b.resume(ctx, custom.Restore)
+	} else {
+		err = b.greet(ctx)
+	}
+	if err != nil {
 		if errors.Is(err, mux.ErrClosed) {
 			err = fmt.Errorf("%s ended at launch (%w)", e.options.Executable, b.Err())
 		}
@@ -89,44 +88,20 @@ func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (*Br
 	return b, nil
 }
 
-func (b *Browser) spawn(ctx context.Context, options Options, spec jail.Spec) error {
-	var reads, writes [3]*os.File
-	for i := range reads {
-		var err error
-		if reads[i], writes[i], err = os.Pipe(); err != nil {
-			return fmt.Errorf("make the browser's pipes: %w", err)
-		}
-		b.pipes = append(b.pipes, reads[i], writes[i])
+func (b *Browser) spawn(ctx context.Context, spec jail.Spec, from *Restore) error {
+	err := b.pipes.open()
+	defer closeAll(b.pipes.theirs())
+	if spec.Files = append([]*os.File{b.pipes.output.write}, b.pipes.theirs()...); from != nil {
+		spec.UID, spec.Revive = from.Image.UID, func(tree *jail.Tree) (int, error) { return b.revive(ctx, tree, from) }
 	}
-	const output, commands, messages = 0, 1, 2
-	spec.Files = []*os.File{writes[output], writes[output], reads[commands], writes[messages]}
-	defer closeAll(spec.Files)
-
-	var err error
-	if b.tree, err = options.Jail.Start(ctx, spec); err != nil {
+	if err == nil {
+		b.tree, err = b.options.Jail.Start(ctx, spec)
+	}
+	if err != nil {
 		return err
 	}
-	b.reading.Go(func() { _, _ = io.Copy(b.output, reads[output]) })
-	if options.Kind != api.Lightpanda {
-		b.mux = mux.New(writes[commands], reads[messages], options.MaxMessage)
-		b.reading.Go(func() {
-			// A tree that passed a cap still runs. Closing the pipe tells its clients.
-			<-b.tree.Done()
-			_ = reads[messages].SetReadDeadline(time.Now().Add(lastWords))
-			<-b.mux.Done()
-		})
-	}
-	b.Network = options.Network.Serve(b.tree.Exit)
-	folder, inner, uid, err := b.tree.Files()
-	if err != nil {
-		return fmt.Errorf("open the session's files: %w", err)
-	}
-	b.Files = files.New(folder, inner, uid, b.tree.DiskFree)
-	return nil
+	return b.connect(from)
 }
-
-// lastWords is how long what a browser wrote before it ended may take to be read.
-const lastWords = 50 * time.Millisecond
 
 // environment passes on only the server's time zone, if no other is given. Without a UTF-8 locale
 // Chromium drops uploads, and renames downloads, whose names are not ASCII.
@@ -210,7 +185,7 @@ func (b *Browser) AttachToPage(ctx context.Context, target string) (*mux.Attachm
 
 // Resize caps the browser, as far as the operator's caps do not already.
 func (b *Browser) Resize(cpus int, memoryBytes int64) error {
-	limits := b.limits
+	limits := b.options.Limits
 	limits.CPUPercent = min(cmp.Or(limits.CPUPercent, 100*cpus), 100*cpus)
 	limits.MemoryBytes = min(cmp.Or(limits.MemoryBytes, memoryBytes), memoryBytes)
 	return b.tree.Limit(limits)
@@ -245,20 +220,13 @@ func (b *Browser) Usage() host.Footprint { return b.tree.Usage() }
 func (b *Browser) Close() {
 	if b.tree != nil {
 		b.tree.Close()
-		_ = b.pipes[0].SetReadDeadline(time.Now().Add(lastWords))
+		_ = b.pipes.output.read.SetReadDeadline(time.Now().Add(lastWords))
 	}
-	if b.Network != nil {
-		b.Network.Close()
-	}
-	if b.Files != nil {
-		b.Files.Close()
+	if b.drained != nil {
+		b.drained()
+	} else {
+		b.close()
 	}
 	b.reading.Wait()
-	closeAll(b.pipes)
-}
-
-func closeAll(pipes []*os.File) {
-	for _, file := range pipes {
-		_ = file.Close() // some are closed already
-	}
+	closeAll(b.pipes.ours())
 }

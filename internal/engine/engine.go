@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/criu"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/jail"
 )
@@ -38,7 +39,9 @@ type Options struct {
 	// ReadPaths are what the jail must show for this kind alone.
 	ReadPaths []string
 	// CAFiles are for Lightpanda. Trust gives them to Chromium.
-	CAFiles    []string
+	CAFiles []string
+	// CRIU, if set, makes it an engine whose browsers can be dumped.
+	CRIU       *criu.Tool
 	Jail       *jail.Jail
 	Network    *egress.Network
 	Limits     jail.Limits
@@ -105,6 +108,8 @@ func (e *Engine) Status() Status {
 		status.Sandbox = "off (Lightpanda has none: only the jail confines it)"
 	case policy == NoSandbox:
 		status.Sandbox = "off (config)"
+	case e.options.CRIU != nil:
+		status.Sandbox = memorySandbox
 	case policy == RequireSandbox && e.blocked:
 		status.Sandbox = "on (required, but host blocks it: refusing sessions)"
 	case policy == RequireSandbox:
@@ -166,7 +171,7 @@ func (e *Engine) settle(ctx context.Context) (*Browser, error) {
 		mode.noSandbox = true
 		browser, err = e.start(ctx, mode, Custom{})
 	}
-	if err == nil {
+	if err == nil && e.options.CRIU == nil {
 		// Where the system's font cache is missing or stale, each browser would otherwise read every font to make its own.
 		if err := browser.tree.Share("home/.cache/fontconfig"); err != nil {
 			e.options.Log.Warn("could not share the font cache, so launches are slower", "error", err)

@@ -82,7 +82,9 @@ func (e *Engine) flags(mode launchMode) []string {
 	} else {
 		flags = append(flags, "--headless", "--window-size=1280,720")
 	}
-	if mode.noSandbox {
+	if e.options.CRIU != nil {
+		flags = append(flags, dumpableFlags()...)
+	} else if mode.noSandbox {
 		flags = append(flags, "--no-sandbox")
 	}
 	flags = append(flags, "--proxy-bypass-list="+egress.BypassList(e.options.Jail.Namespaces()))

@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/jail"
@@ -18,11 +19,13 @@ type Custom struct {
 	// Furnish fills the browser's folder with about FurnishBytes before it starts. uid must own them, unless it is 0.
 	Furnish      func(folder *os.Root, uid int) error
 	FurnishBytes int64
+	// Restore brings back a browser that was dumped, in place of starting one.
+	Restore *Restore
 }
 
 // Plain says that a warm browser will do.
 func (c Custom) Plain() bool {
-	return c.TimeZone == "" && c.Locale == "" && c.UserAgent == "" && c.Furnish == nil
+	return c.TimeZone == "" && c.Locale == "" && c.UserAgent == "" && c.Furnish == nil && c.Restore == nil
 }
 
 // LaunchCustom starts a browser for one session. Its failure says nothing about the engine.
@@ -43,6 +46,19 @@ func (e *Engine) settled() *launchMode {
 	return e.mode
 }
 
+func (e *Engine) spec(mode launchMode, custom Custom) jail.Spec {
+	spec := jail.Spec{
+		Argv: []string{e.options.Executable}, Env: environment(custom.TimeZone), Limits: e.options.Limits, ReadPaths: e.options.ReadPaths,
+		// Chromium lets sites fill only a share of their disk, and evicts past that.
+		ScratchBytes: 2 * custom.FurnishBytes,
+		Prepare:      func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
+	}
+	if e.options.CRIU != nil {
+		spec.Dumpable, spec.ReadPaths = true, append(slices.Clip(spec.ReadPaths), e.options.CRIU.ReadPath)
+	}
+	return spec
+}
+
 // complete finishes a browser's command line, and its folder, once its jail is built.
 func (e *Engine) complete(tree *jail.Tree, spec *jail.Spec, mode launchMode, custom Custom) error {
 	if custom.Furnish != nil {
@@ -57,13 +73,16 @@ func (e *Engine) complete(tree *jail.Tree, spec *jail.Spec, mode launchMode, cus
 	if e.options.Kind == api.Headed {
 		spec.Argv = e.onScreen(spec.Argv)
 	}
+	if e.options.CRIU != nil && custom.Restore == nil {
+		return e.placeLauncher(tree, spec)
+	}
 	return nil
 }
 
 // place writes a file for the browser into its folder.
 func place(tree *jail.Tree, name string, content []byte) error {
 	folder, uid := tree.Folder()
-	err := folder.WriteFile(name, content, 0o600)
+	err := folder.WriteFile(name, content, 0o700)
 	if err == nil && uid != 0 {
 		err = folder.Lchown(name, uid, uid)
 	}

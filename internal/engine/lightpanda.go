@@ -85,7 +85,7 @@ func (b *Browser) dialLightpanda(ctx context.Context) (*mux.Attachment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connect to Lightpanda, which takes 16 clients at once: %w", err)
 	}
-	return mux.Sole(&socketPipe{conn: conn, in: bufio.NewReader(conn), limit: b.maxMessage}, b.maxMessage), nil
+	return mux.Sole(&socketPipe{conn: conn, in: bufio.NewReader(conn), limit: b.options.MaxMessage}, b.options.MaxMessage), nil
 }
 
 // socketPipe makes a CDP WebSocket look like Chromium's pipe.

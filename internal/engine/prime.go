@@ -17,6 +17,9 @@ func (b *Browser) Prime(ctx context.Context) error {
 		return nil
 	}
 	steps := []func(context.Context) (string, error){b.firstPage, b.addSpareTab, b.mux.AddSpareContext}
+	if b.CanDump() {
+		steps = steps[:1] // a spare would be in every dump
+	}
 	for b.primed < len(steps) && ctx.Err() == nil {
 		// A tab left half made would be seen by the client, so a step is never cut short.
 		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), primeStepLimit)

@@ -17,7 +17,7 @@ func landing(n int) string { return path.Join(partial, fmt.Sprint("landing-", n)
 
 // Landed says whether a download is in the nth landing.
 func (f *Folder) Landed(n int, guid string) bool {
-	info, err := f.root.Lstat(path.Join(landing(n), SafeName(guid)))
+	info, err := f.root().Lstat(path.Join(landing(n), SafeName(guid)))
 	return err == nil && info.Mode().IsRegular()
 }
 
@@ -28,7 +28,7 @@ func (f *Folder) Keep(n int, guid, name string) (string, error) {
 		return "", err
 	}
 	from := path.Join(landing(n), SafeName(guid))
-	kept, err := Unique(name, func(name string) error { return RenameNew(f.root, from, path.Join(downloads, name)) })
+	kept, err := Unique(name, func(name string) error { return RenameNew(f.root(), from, path.Join(downloads, name)) })
 	return path.Join(downloads, kept), err
 }
 

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,24 +23,37 @@ import (
 
 // Folder is one session's files.
 type Folder struct {
-	root *os.Root
+	place atomic.Pointer[place]
 	// inner is the folder's path as the browser sees it.
 	inner string
 	// uid must own new files, unless it is 0.
-	uid  int
+	uid int
+}
+
+type place struct {
+	root *os.Root
 	free func() int64
 }
 
 // New takes over root. free says how many more bytes the session may keep.
 func New(root *os.Root, inner string, uid int, free func() int64) *Folder {
-	return &Folder{root: root, inner: inner, uid: uid, free: free}
+	f := &Folder{inner: inner, uid: uid}
+	f.place.Store(&place{root, free})
+	return f
 }
 
+// Move is for a session whose browser has come back in another jail, with the same files.
+func (f *Folder) Move(root *os.Root, free func() int64) {
+	_ = f.place.Swap(&place{root, free}).root.Close()
+}
+
+func (f *Folder) root() *os.Root { return f.place.Load().root }
+
 // Root is the folder itself, for saving and restoring it. uid must own new files, unless it is 0.
-func (f *Folder) Root() (root *os.Root, uid int) { return f.root, f.uid }
+func (f *Folder) Root() (root *os.Root, uid int) { return f.root(), f.uid }
 
 // Close lets go of the folder. It removes nothing.
-func (f *Folder) Close() { _ = f.root.Close() }
+func (f *Folder) Close() { _ = f.root().Close() }
 
 // partial holds files that are still arriving. Clients cannot see or name it.
 const partial = ".partial"
@@ -78,13 +92,13 @@ func describe(name string, info fs.FileInfo) api.File {
 // List returns the whole files, in the order of their paths.
 func (f *Folder) List() ([]api.File, error) {
 	listed := []api.File{}
-	err := fs.WalkDir(f.root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(f.root().FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if name == partial {
 			return fs.SkipDir
 		}
 		if err == nil && entry.Type().IsRegular() {
 			var info fs.FileInfo
-			if info, err = f.root.Lstat(name); err == nil {
+			if info, err = f.root().Lstat(name); err == nil {
 				listed = append(listed, describe(name, info))
 			}
 		}
@@ -101,11 +115,11 @@ func (f *Folder) Open(name string) (*os.File, error) {
 	if err := checkPath(name); err != nil {
 		return nil, err
 	}
-	if info, err := f.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+	if info, err := f.root().Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return nil, explain(name, fs.ErrNotExist)
 	}
 	// It may have become a pipe since.
-	file, err := f.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := f.root().OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, explain(name, err)
 	}
@@ -124,10 +138,10 @@ func (f *Folder) Remove(name string) error {
 	if err := checkPath(name); err != nil {
 		return err
 	}
-	if _, err := f.root.Lstat(name); err != nil {
+	if _, err := f.root().Lstat(name); err != nil {
 		return explain(name, fs.ErrNotExist)
 	}
-	return explain(name, f.root.RemoveAll(name))
+	return explain(name, f.root().RemoveAll(name))
 }
 
 // Put stores a file whole, or leaves the folder as it was. size is -1 if unknown, and modified may be zero.
@@ -136,20 +150,20 @@ func (f *Folder) Put(name string, content io.Reader, size int64, modified time.T
 		return api.File{}, err
 	}
 	aside := path.Join(partial, rand.Text())
-	defer f.root.Remove(aside) //nolint:errcheck // it is gone once the file is in place
+	defer f.root().Remove(aside) //nolint:errcheck // it is gone once the file is in place
 	err := f.write(aside, content, size)
 	if err == nil {
-		err = f.root.Chtimes(aside, time.Time{}, modified)
+		err = f.root().Chtimes(aside, time.Time{}, modified)
 	}
 	if err == nil {
 		err = f.makeFolder(path.Dir(name))
 	}
 	var info fs.FileInfo
 	if err == nil {
-		info, err = f.root.Lstat(aside)
+		info, err = f.root().Lstat(aside)
 	}
 	if err == nil {
-		err = f.root.Rename(aside, name)
+		err = f.root().Rename(aside, name)
 	}
 	if err != nil {
 		return api.File{}, explain(name, err)
@@ -161,7 +175,7 @@ func (f *Folder) write(name string, content io.Reader, size int64) error {
 	if err := f.makeFolder(partial); err != nil {
 		return err
 	}
-	file, err := f.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := f.root().OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -170,7 +184,7 @@ func (f *Folder) write(name string, content io.Reader, size int64) error {
 	// again as the file grows, as other files may be growing too.
 	const margin, step = 1 << 20, 64 << 20
 	for {
-		room := f.free() - margin
+		room := f.place.Load().free() - margin
 		if size > room || room <= 0 {
 			return api.Errorf(api.QuotaExceeded, "the file does not fit in the session's folder; delete others, or raise session.diskMaxMb")
 		}
@@ -192,8 +206,8 @@ func (f *Folder) makeFolder(name string) error {
 	if err := f.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	if err := f.root.Mkdir(name, 0o700); err != nil {
-		if info, _ := f.root.Lstat(name); info != nil && info.IsDir() {
+	if err := f.root().Mkdir(name, 0o700); err != nil {
+		if info, _ := f.root().Lstat(name); info != nil && info.IsDir() {
 			return nil
 		}
 		return err
@@ -205,14 +219,14 @@ func (f *Folder) own(name string) error {
 	if f.uid == 0 {
 		return nil
 	}
-	return f.root.Lchown(name, f.uid, f.uid)
+	return f.root().Lchown(name, f.uid, f.uid)
 }
 
 // BrowserPath translates the path by which a client names a file or folder here.
 func (f *Folder) BrowserPath(given string) (string, error) {
 	name := strings.TrimPrefix(given, api.FilesRoot+"/")
 	if checkPath(name) == nil {
-		if info, err := f.root.Lstat(name); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+		if info, err := f.root().Lstat(name); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 			return path.Join(f.inner, name), nil
 		}
 	}

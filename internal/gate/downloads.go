@@ -73,11 +73,12 @@ func (g *Gate) noticeContext(reply cdp.Message) {
 		ID string `json:"browserContextId"`
 	}
 	if !g.Lightpanda && bytes.HasPrefix(reply.Body, []byte(`"result":{"browserContextId":`)) && reply.Decode(&made) == nil {
-		g.adoptContext(made.ID)
+		g.AdoptContext(made.ID)
 	}
 }
 
-func (g *Gate) adoptContext(id string) {
+// AdoptContext sees to the downloads of a context.
+func (g *Gate) AdoptContext(id string) {
 	g.mu.Lock()
 	g.contexts[id] = true
 	g.mu.Unlock()

@@ -146,7 +146,7 @@ func (g *Gate) CreateContext(ctx context.Context, given any) (id string, err err
 	if err := g.Browser.Call(ctx, "", "Target.createBrowserContext", params, &made); err != nil {
 		return "", err
 	}
-	g.adoptContext(made.ID)
+	g.AdoptContext(made.ID)
 	return made.ID, nil
 }
 

@@ -2,6 +2,7 @@ package jail
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -82,6 +83,8 @@ func (p *plan) restrictThread() error {
 			return fmt.Errorf("prctl %d: %w", setting[0], err)
 		}
 	}
+	// Whatever started the server may have left it descriptors of the host's. Kernels before 5.11 lack the call.
+	_ = unix.CloseRange(controlFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	// A crash must not write a page's memory anywhere.
 	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
 		return fmt.Errorf("turn off core dumps: %w", err)
@@ -90,6 +93,9 @@ func (p *plan) restrictThread() error {
 	// keep their share of the CPU but do not preempt on each wake, which saves a
 	// tenth of a session's CPU time. It is only a hint, so a refusal is no error.
 	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: currentNice()}, 0)
+	if p.Dumpable {
+		return denyProtectionKeys()
+	}
 	if p.Landlock {
 		return p.enterLandlock()
 	}

@@ -30,7 +30,8 @@ type plan struct {
 	Namespaces, Landlock bool
 	ReadPaths            []string
 	// Trial says that no program will run, so the init checks what one would need.
-	Trial bool
+	Trial    bool
+	Dumpable bool
 	// SharedDir holds Shared, the folders that every tree finds in its own.
 	SharedDir    string
 	Shared       []shared
@@ -44,6 +45,12 @@ type plan struct {
 type request struct {
 	Port uint16
 
+	// First is the tree's own program. Adopt is its pid, if it is there already.
+	First bool
+	Adopt int
+	// Root is nil but for a tool.
+	Root *Privileges
+
 	Argv, Env []string
 	// Dir is relative to the tree's folder.
 	Dir string
@@ -51,6 +58,14 @@ type request struct {
 	Terminal *api.Terminal
 	// Detach lets the program outlive the request.
 	Detach bool
+}
+
+// Privileges say how a tool runs.
+type Privileges struct {
+	// Capped puts it under the tree's caps, and so what it starts too.
+	Capped bool
+	// AsUser gives it the tree's user as its real one, which lets it read that user's limits without CAP_SYS_RESOURCE.
+	AsUser bool
 }
 
 type report struct {
@@ -63,7 +78,7 @@ type report struct {
 }
 
 // maxHandover bounds the descriptors that come with a message.
-const maxHandover = 8
+const maxHandover = 12
 
 // channel is one end of a socket between a server and an init.
 type channel struct {

@@ -143,6 +143,8 @@ func (p *plan) furnish(folder string) error {
 		}
 	}
 	for _, s := range p.Shared {
+		// A dump outlasts the server whose folder that is.
+		s.Copied = s.Copied || p.Dumpable
 		if err := s.place(p.SharedDir, folder); err != nil {
 			return err
 		}

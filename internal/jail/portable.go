@@ -4,6 +4,7 @@ package jail
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
@@ -39,6 +40,16 @@ func (*Tree) Usage() host.Footprint { return host.Footprint{} }
 func (*Tree) Limit(Limits) error { return nil }
 
 type capsInForce struct{}
+
+// CanDump is false here.
+func (*Jail) CanDump() bool { return false }
+
+// Continue does nothing here.
+func (*Tree) Continue() {}
+
+func keepPidsApart() error { return errors.ErrUnsupported }
+
+func (*warden) runAsRoot(request, []*os.File) (child, error) { return child{}, errors.ErrUnsupported }
 
 func (*Tree) enforce(Limits) {}
 func (*Tree) breach() error  { return nil }

@@ -64,6 +64,11 @@ func (p *plan) buildRoot() error {
 			return fmt.Errorf("mount %s: %w", m.at, err)
 		}
 	}
+	if p.Dumpable {
+		if err := errors.Join(os.Mkdir(root+"/run", 0o700), unix.Mount("tmpfs", root+"/run", "tmpfs", plain, "mode=700,size=16m")); err != nil {
+			return fmt.Errorf("mount /run: %w", err)
+		}
+	}
 	if err := p.mountFolder(fmt.Sprint("/proc/self/fd/", onDisk.Fd()), root+innerDir); err != nil {
 		return fmt.Errorf("mount the session folder: %w", err)
 	}

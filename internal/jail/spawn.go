@@ -105,9 +105,31 @@ const searchPath = "/usr/local/bin:/usr/bin:/bin"
 
 // run starts a program with files as its descriptors, or on a terminal.
 func (w *warden) run(r request, files []*os.File) (started child, handover []*os.File, err error) {
+	if r.First && w.Dumpable {
+		if err := keepPidsApart(); err != nil {
+			return started, nil, err
+		}
+	}
+	switch {
+	case r.Adopt != 0:
+		started, err = w.children.start(func() (int, error) { return r.Adopt, syscall.Kill(r.Adopt, 0) })
+		return started, nil, err
+	case r.Root != nil:
+		started, err = w.runAsRoot(r, files)
+		return started, nil, err
+	}
 	attributes := w.childAttributes()
 	if attributes.Setsid = true; w.UID != 0 {
 		attributes.Credential = &syscall.Credential{Uid: uint32(w.UID), Gid: uint32(w.UID)}
+	}
+	if r.First {
+		// The tree's own, since a dump knows only its mounts.
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return started, nil, err
+		}
+		defer null.Close()
+		files = append([]*os.File{null}, files...)
 	}
 	if r.Terminal != nil {
 		ours, theirs, err := pty.Open()

@@ -32,6 +32,12 @@ type Spec struct {
 	ScratchBytes int64
 	// Prepare, if set, runs when the jail is built and before the program starts. It may add to Argv.
 	Prepare func(t *Tree, spec *Spec) error
+
+	// Dumpable needs CanDump.
+	Dumpable bool
+	// Revive, if set, brings back a program of that UID in place of running Argv, and returns its pid.
+	Revive func(*Tree) (int, error)
+	UID    int
 }
 
 // Limits cap a tree. Zero is no cap.
@@ -110,7 +116,7 @@ func (j *Jail) Start(ctx context.Context, spec Spec) (*Tree, error) {
 func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 	j := t.jail
 	if j.tier.ownUser {
-		if t.uid, err = j.users.take(); err != nil {
+		if t.uid, err = j.users.take(spec.UID); err != nil {
 			return err
 		}
 	}
@@ -128,12 +134,15 @@ func (t *Tree) start(ctx context.Context, spec Spec) (err error) {
 			return err
 		}
 	}
-	null, err := os.Open(os.DevNull)
-	if err != nil {
-		return err
+	first, files := request{First: true, Argv: spec.Argv, Env: spec.Env}, spec.Files
+	if spec.Revive != nil {
+		first.Adopt, err = spec.Revive(t)
+		files = nil
 	}
-	defer null.Close()
-	if t.program, err = t.run(ctx, request{Argv: spec.Argv, Env: spec.Env}, append([]*os.File{null}, spec.Files...)); err != nil {
+	if err == nil {
+		t.program, err = t.run(ctx, first, files)
+	}
+	if err != nil {
 		return err
 	}
 	t.helpers.Go(t.awaitExit)
@@ -161,7 +170,7 @@ func (t *Tree) build(ctx context.Context, spec Spec) (err error) {
 		return fmt.Errorf("start the jail's init: %w", err)
 	}
 	built, handover, err := t.control.ask(ctx, plan{
-		Dir: t.dir, UID: t.uid, Namespaces: j.tier.namespaces, Landlock: j.tier.landlock, Trial: len(spec.Argv) == 0,
+		Dir: t.dir, UID: t.uid, Namespaces: j.tier.namespaces, Landlock: j.tier.landlock, Trial: len(spec.Argv) == 0, Dumpable: spec.Dumpable,
 		ReadPaths: slices.Concat(j.options.ReadPaths, spec.ReadPaths), ScratchBytes: t.scratch, Cgroup: t.group,
 		SharedDir: j.sharedDir(), Shared: j.sharedPaths(), ExitPort: t.ExitAddress.Port(),
 	})

@@ -14,14 +14,15 @@ import (
 type users struct {
 	first, count int
 
-	mu    sync.Mutex
-	taken map[int]bool
+	mu sync.Mutex
+	// taken counts the trees of each. Branches share their source's.
+	taken map[int]int
 }
 
 // newUsers picks from a range far above accounts, subordinate ids and systemd's
 // ranges. A container that maps only 16 bits gets the top of those instead.
 func newUsers() *users {
-	u := &users{first: 0x7800_0000, count: 1 << 24, taken: map[int]bool{}}
+	u := &users{first: 0x7800_0000, count: 1 << 24, taken: map[int]int{}}
 	mapping, _ := os.ReadFile("/proc/self/uid_map") // without one, every uid exists
 	if len(mapping) > 0 && !covers(string(mapping), u.first, u.count) {
 		u.first, u.count = 61184, 4336
@@ -39,14 +40,18 @@ func covers(uidMap string, first, count int) bool {
 	return false
 }
 
-// take starts at random, so that servers on one host rarely meet.
-func (u *users) take() (int, error) {
+// take gives the uid that is wanted, or if that is 0 a free one. It starts at random, so that servers on one host rarely meet.
+func (u *users) take(wanted int) (int, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if wanted != 0 {
+		u.taken[wanted]++
+		return wanted, nil
+	}
 	start := rand.IntN(u.count)
 	for i := range u.count {
-		if uid := u.first + (start+i)%u.count; !u.taken[uid] {
-			u.taken[uid] = true
+		if uid := u.first + (start+i)%u.count; u.taken[uid] == 0 {
+			u.taken[uid]++
 			return uid, nil
 		}
 	}
@@ -56,5 +61,7 @@ func (u *users) take() (int, error) {
 func (u *users) release(uid int) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	delete(u.taken, uid)
+	if u.taken[uid]--; u.taken[uid] <= 0 {
+		delete(u.taken, uid)
+	}
 }

@@ -32,11 +32,13 @@ type Mux struct {
 	// opener is held while a private tab is opened.
 	opener sync.Mutex
 
-	mu         sync.Mutex
-	err        error
-	lastID     int64
-	pending    map[int64]call
-	owners     map[string]owner
+	mu      sync.Mutex
+	err     error
+	lastID  int64
+	pending map[int64]call
+	owners  map[string]owner
+	// roots are the CDP sessions that the browser has said are attached to the pipe's own.
+	roots      map[string]bool
 	spares     []*spare
 	opening    *opening
 	closedTabs []string
@@ -76,6 +78,7 @@ func newMux(commands io.Writer, maxMessage int) *Mux {
 		done:       make(chan struct{}),
 		pending:    map[int64]call{},
 		owners:     map[string]owner{},
+		roots:      map[string]bool{},
 	}
 }
 
@@ -235,9 +238,12 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 	case "Target.attachedToTarget":
 		if event.Decode(&ids) == nil && a != nil {
 			m.owners[ids.SessionID] = owner{attachment: a, parent: string(event.Session)}
+		} else if len(event.Session) == 0 {
+			m.roots[ids.SessionID] = true
 		}
 	case "Target.detachedFromTarget":
 		if event.Decode(&ids) == nil && ids.SessionID != "" {
+			delete(m.roots, ids.SessionID)
 			defer m.forget(ids.SessionID)
 		}
 	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":

@@ -28,13 +28,15 @@ type Options struct {
 	Store    *store.Store
 	Projects *project.Registry
 	Profiles *profile.Registry
-	Key      *vault.Key
+	Vault    *vault.Vault
+	// ScratchDir is where a memory layer is unpacked.
+	ScratchDir string
+	// Fidelity is the default.
+	Fidelity api.Fidelity
 	// Network makes a session's rules, and CheckNetwork says whether the server's settings allow them now.
 	Network      func(network *api.Network, local bool) (egress.Spec, error)
 	CheckNetwork func(context.Context, *project.Account, egress.Spec) error
-	// Sandbox describes the state of a kind's sandbox.
-	Sandbox func(api.Kind) string
-	Log     *slog.Logger
+	Log          *slog.Logger
 }
 
 // Registry makes and finds sessions.
@@ -51,7 +53,7 @@ func nameKey(project, name string) string { return project + "/" + name }
 
 type entry struct {
 	account *project.Account
-	// request is complete, and has the proxy's password, which the record does not.
+	// request is complete once it is made, and has the proxy's password, which the record does not.
 	request api.CreateBrowser
 	// made is closed once the rest is set, or making it has failed and session is nil.
 	made    chan struct{}
@@ -75,7 +77,7 @@ type View struct {
 // Open makes a Registry, with the sessions that an earlier server left, all asleep.
 func Open(ctx context.Context, options Options) (*Registry, error) {
 	r := &Registry{options: options, live: map[string]*entry{}}
-	if err := r.revive(ctx); err != nil {
+	if err := errors.Join(r.revive(ctx), r.chargeCheckpoints(ctx)); err != nil {
 		return nil, fmt.Errorf("read the sessions: %w", err)
 	}
 	return r, nil
@@ -85,10 +87,9 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 // wakes that session instead, unless the request contradicts it. However many race, one makes it.
 func (r *Registry) Create(ctx context.Context, account *project.Account, request api.CreateBrowser, local bool) (_ View, created bool, err error) {
 	for {
-		e, created := r.claim(account, request)
+		e, created := r.claim(account, request, local)
 		if created {
-			e.local = local
-			err = r.make(ctx, e)
+			err = r.make(ctx, e, nil)
 			return r.view(e), true, err
 		}
 		select {
@@ -114,22 +115,23 @@ func (r *Registry) Create(ctx context.Context, account *project.Account, request
 	}
 }
 
-func (r *Registry) claim(account *project.Account, request api.CreateBrowser) (e *entry, created bool) {
+func (r *Registry) claim(account *project.Account, request api.CreateBrowser, local bool) (e *entry, created bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if e := r.live[nameKey(account.Name, request.Name)]; e != nil {
 		return e, false
 	}
-	e = &entry{account: account, request: withDefaults(request), made: make(chan struct{})}
+	e = &entry{account: account, request: request, local: local, made: make(chan struct{})}
 	if request.Name != "" {
 		r.live[nameKey(account.Name, request.Name)] = e
 	}
 	return e, true
 }
 
-// spec takes the session's profile, if it writes one. A reader that is revived has its copy already.
-func (r *Registry) spec(ctx context.Context, e *entry, revived bool) (spec session.Spec, err error) {
+// spec takes the session's profile, if it writes one. A reader may have its copy already.
+func (r *Registry) spec(ctx context.Context, e *entry, hasCopy bool) (spec session.Spec, err error) {
 	spec = sessionSpec(e.request)
+	spec.Branched = e.request.Checkpoint != "" || e.record.BranchOf != ""
 	spec.Account, spec.Changed = e.account, func(_ *session.Session, state api.State) { r.changed(e, state) }
 	if spec.Network, err = r.options.Network(e.request.Network, e.local); err != nil {
 		return spec, err
@@ -137,7 +139,7 @@ func (r *Registry) spec(ctx context.Context, e *entry, revived bool) (spec sessi
 	network := spec.Network
 	spec.BeforeLaunch = func(ctx context.Context) error { return r.options.CheckNetwork(ctx, e.account, network) }
 	readOnly := e.request.ProfileReadOnly != nil && *e.request.ProfileReadOnly
-	if spec.Keeping.Profile = e.request.Profile != ""; spec.Keeping.Profile && (!readOnly || !revived) {
+	if spec.Keeping.Profile = e.request.Profile != ""; spec.Keeping.Profile && (!readOnly || !hasCopy) {
 		err = spec.UseProfile(ctx, r.options.Profiles, e.request.Profile, readOnly)
 	}
 	toProfile := spec.Keeping.Save
@@ -151,8 +153,29 @@ func (r *Registry) spec(ctx context.Context, e *entry, revived bool) (spec sessi
 	return spec, err
 }
 
-func (r *Registry) make(ctx context.Context, e *entry) error {
-	spec, err := r.spec(ctx, e, false)
+// complete fills in an entry's request, and gives its spec. from is nil but for a branch.
+func (r *Registry) complete(ctx context.Context, e *entry, from *origin) (spec session.Spec, err error) {
+	if e.request.Checkpoint != "" {
+		if from, err = r.originOf(ctx, e.account, e.request.Checkpoint); err != nil {
+			return spec, err
+		}
+	}
+	request := e.request
+	if from != nil {
+		e.record.BranchOf = from.session
+		if request, err = inherit(request, from); err != nil {
+			return spec, err
+		}
+	}
+	e.request = withDefaults(request, r.options.Fidelity)
+	if spec, err = r.spec(ctx, e, from != nil); from != nil {
+		spec.Keeping.From, spec.Keeping.Image = session.Saved{Checkpoint: from.Checkpoint, Occasion: session.Copied}, from.image
+	}
+	return spec, err
+}
+
+func (r *Registry) make(ctx context.Context, e *entry, from *origin) error {
+	spec, err := r.complete(ctx, e, from)
 	var made *session.Session
 	if err == nil {
 		made, err = r.options.Sessions.Open(ctx, spec, func(s *session.Session) error { return r.add(ctx, e, s, spec) })
@@ -173,7 +196,7 @@ func (r *Registry) add(ctx context.Context, e *entry, s *session.Session, spec s
 		return refusal
 	}
 	now := time.Now().UTC()
-	e.record = api.Browser{ID: s.ID, Project: e.account.Name, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: r.options.Sandbox(e.request.Kind), CreatedAt: now}
+	e.record = api.Browser{ID: s.ID, Project: e.account.Name, CreateBrowser: redacted(e.request), State: api.Starting, Sandbox: s.Engine().Sandbox, BranchOf: e.record.BranchOf, CreatedAt: now}
 	if e.saved = spec.Keeping.From; spec.TimeLimit > 0 {
 		e.record.ExpiresAt = now.Add(spec.TimeLimit)
 	}
@@ -211,8 +234,11 @@ func (r *Registry) view(e *entry) View {
 		return v
 	}
 	status := e.session.Status()
-	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), cmp.Or(r.options.Sandbox(e.request.Kind), v.Sandbox)
+	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), cmp.Or(e.session.Engine().Sandbox, v.Sandbox)
 	v.SavedAt, v.Restored, v.Notes = status.Saved.SavedAt, status.Restored, status.Notes
+	if v.Restored != nil && v.Restored.Fidelity == api.DiskFidelity {
+		v.Fidelity = api.DiskFidelity
+	}
 	if refusal := new(api.Error); errors.As(status.SaveError, &refusal) {
 		v.SaveError = refusal.Detail
 	}

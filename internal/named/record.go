@@ -26,7 +26,7 @@ type secrets struct {
 
 func (r *Registry) seal(id string, hidden secrets) (store.Sealed, error) {
 	plain, err := json.Marshal(hidden)
-	return store.Sealed{Body: r.options.Key.Seal(id, plain), Blobs: hidden.Saved.IDs()}, err
+	return store.Sealed{Body: r.options.Vault.Seal(id, plain), Blobs: hidden.Saved.IDs()}, err
 }
 
 // revive takes on the sessions that an earlier server left.
@@ -45,7 +45,7 @@ func (r *Registry) revive(ctx context.Context) error {
 
 func (r *Registry) reviveOne(ctx context.Context, record store.Unended) error {
 	var hidden secrets
-	plain, err := r.options.Key.Unseal(record.ID, record.Sealed)
+	plain, err := r.options.Vault.Unseal(record.ID, record.Sealed)
 	if err == nil {
 		err = json.Unmarshal(plain, &hidden)
 	}
@@ -120,7 +120,7 @@ func (r *Registry) changed(e *entry, state api.State) {
 		err = r.update(ctx, e, func(saved *session.Saved) bool {
 			was := saved.Occasion
 			saved.Occasion, saved.Reason = session.Periodic, ""
-			return was == session.Final || was == session.Salvaged
+			return was != session.Periodic && was != ""
 		})
 	case state == api.Ended && shown.State == api.Ended:
 		e.recording.Lock()

@@ -30,6 +30,12 @@ func Check(request api.CreateBrowser) error {
 	if request.Kind == api.Lightpanda && request.Profile != "" {
 		return api.Errorf(api.KindUnsupported, "profile: Lightpanda keeps nothing between connections")
 	}
+	if request.Kind == api.Lightpanda && request.Fidelity == api.MemoryFidelity {
+		return api.Errorf(api.KindUnsupported, "fidelity: Lightpanda keeps nothing between connections")
+	}
+	if request.Checkpoint != "" && request.Profile != "" {
+		return api.Errorf(api.BadRequest, "give either checkpoint or profile to start from")
+	}
 	if request.ProfileReadOnly != nil && *request.ProfileReadOnly && request.Profile == "" {
 		return api.Errorf(api.BadRequest, "profile_read_only needs a profile")
 	}
@@ -47,9 +53,14 @@ func Check(request api.CreateBrowser) error {
 	return nil
 }
 
-func withDefaults(r api.CreateBrowser) api.CreateBrowser {
+func withDefaults(r api.CreateBrowser, fidelity api.Fidelity) api.CreateBrowser {
 	r.Kind, r.Isolation = cmp.Or(r.Kind, api.Headless), cmp.Or(r.Isolation, "process")
-	r.Fidelity = cmp.Or(r.Fidelity, "disk")
+	if r.Kind == api.Lightpanda {
+		fidelity = api.DiskFidelity
+	}
+	if r.Fidelity = cmp.Or(r.Fidelity, fidelity); r.Fidelity == api.MemoryFidelity {
+		r.SaveAfterSeconds = cmp.Or(r.SaveAfterSeconds, new(300.0))
+	}
 	r.SleepAfterSeconds = cmp.Or(r.SleepAfterSeconds, new(10.0))
 	r.IdleSleepSeconds, r.TTLSeconds = cmp.Or(r.IdleSleepSeconds, new(0.0)), cmp.Or(r.TTLSeconds, new(0.0))
 	network := *cmp.Or(r.Network, &api.Network{})
@@ -75,7 +86,7 @@ func sessionSpec(r api.CreateBrowser) session.Spec {
 		saveAfter = max(seconds(r.SaveAfterSeconds), time.Nanosecond)
 	}
 	return session.Spec{
-		Kind: r.Kind, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
+		Kind: r.Kind, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
 		Emulation:  emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent},
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
@@ -93,6 +104,8 @@ func contradiction(given, existing api.CreateBrowser) error {
 	}{
 		{"labels", given.Labels != nil && !maps.Equal(given.Labels, existing.Labels)},
 		{"kind", text(string(given.Kind), string(existing.Kind))},
+		{"fidelity", text(string(given.Fidelity), string(existing.Fidelity))},
+		{"checkpoint", text(given.Checkpoint, existing.Checkpoint)},
 		{"size", text(string(given.Size), string(existing.Size))},
 		{"viewport", given.Viewport != nil && *given.Viewport != *cmp.Or(existing.Viewport, &api.Viewport{})},
 		{"locale", text(given.Locale, existing.Locale)},

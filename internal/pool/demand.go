@@ -105,7 +105,7 @@ func (s *Stock[B]) target() int {
 
 func (s *Stock[B]) expire(clock *alarm) {
 	d := &s.demand
-	if s.options.MinReady == 0 && s.inUse+len(s.waiters) == 0 && clock.due(d.lastActive.Add(linger)) {
+	if s.options.MinReady == 0 && s.inUse+len(s.waiters) == 0 && clock.due(d.lastActive.Add(max(linger, s.options.Linger))) {
 		d.want = 0
 	}
 	idleAfter, ages := s.options.IdleAfter, s.options.MaxAge > 0

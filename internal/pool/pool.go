@@ -87,13 +87,19 @@ func New[B Member](options Options[B]) *Pool[B] {
 	return p
 }
 
-// SideStock makes a stock of another kind of browser, which is kept warm only while that is in demand.
-func (p *Pool[B]) SideStock(launch func(context.Context) (B, error)) *Stock[B] {
+// SideStock makes a stock of another sort of browser. Unless it is keptWarm, it empties when that has been out of demand for IdleAfter.
+func (p *Pool[B]) SideStock(launch func(context.Context) (B, error), keptWarm bool) *Stock[B] {
 	status := p.Status()
-	return NewStock(StockOptions[B]{
+	options := StockOptions[B]{
 		Launch: launch, Ceiling: status.Ceiling, CPUs: int(math.Ceil(status.Load.CPUs)),
 		IdleAfter: p.options.IdleAfter, MaxAge: p.options.MaxAge, Log: p.options.Log,
-	})
+	}
+	if keptWarm {
+		options.MinReady = p.options.MinReady
+	} else if p.options.MinReady > 0 {
+		options.Linger = p.options.IdleAfter
+	}
+	return NewStock(options)
 }
 
 // ceiling works out the ceiling, and notes its source.

@@ -28,7 +28,9 @@ type StockOptions[B Browser] struct {
 	CPUs int
 	// IdleAfter retires a browser beyond MinReady that nobody needed. MaxAge replaces any, unless it is 0.
 	IdleAfter, MaxAge time.Duration
-	Log               *slog.Logger
+	// Linger is how long a stock with no minimum outlasts its last use, if that is more than a moment.
+	Linger time.Duration
+	Log    *slog.Logger
 }
 
 // Stock keeps browsers warm. It grows by one each time a client finds it empty,
@@ -88,7 +90,9 @@ func (s *Stock[B]) Take(ctx context.Context) (B, error) {
 				s.waiters = append(s.waiters, wait)
 				s.demand.missed(s.options.MinReady, s.inUse+len(s.waiters))
 			}
-			s.demand.lastActive = time.Now()
+			if s.demand.lastActive = time.Now(); s.options.Linger > 0 {
+				s.demand.want = max(s.demand.want, 1)
+			}
 		})
 		if item == nil {
 			return s.await(ctx, wait)

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -54,26 +55,51 @@ func (s *Server) listBrowsers(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	views, next, err := s.options.Named.List(r.Context(), query)
-	if err != nil {
-		return err
-	}
-	page := api.Browsers{Browsers: make([]api.Browser, len(views))}
+	return answer(w, http.StatusOK, api.Browsers{Browsers: s.allAddressed(r, views), Next: cursor(next)}, err)
+}
+
+func (s *Server) allAddressed(r *http.Request, views []named.View) []api.Browser {
+	all := make([]api.Browser, len(views))
 	for i, view := range views {
-		page.Browsers[i] = s.addressed(r, view)
+		all[i] = s.addressed(r, view)
 	}
-	if next != 0 {
-		page.Next = strconv.FormatInt(next, 10)
+	return all
+}
+
+// parsePage reads the parameters of a list that is ordered by age.
+func parsePage(r *http.Request) (after int64, limit int, err error) {
+	query := r.URL.Query()
+	if after, err = strconv.ParseInt(cmp.Or(query.Get("cursor"), "0"), 10, 64); err != nil {
+		return 0, 0, api.Errorf(api.BadRequest, "cursor must be the next of the page before")
 	}
-	writeJSON(w, http.StatusOK, page)
-	return nil
+	limit, err = parseLimit(r)
+	return after, limit, err
+}
+
+func parseLimit(r *http.Request) (int, error) {
+	limit, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), "100"))
+	if err != nil || limit < 1 || limit > 1000 {
+		return 0, api.Errorf(api.BadRequest, "limit must be from 1 to 1000")
+	}
+	return limit, nil
+}
+
+func cursor(next int64) string {
+	if next == 0 {
+		return ""
+	}
+	return strconv.FormatInt(next, 10)
 }
 
 func parseListQuery(r *http.Request) (query store.Query, err error) {
-	query.Limit, query.Project = 100, callerOf(r).Only()
+	query.Project = callerOf(r).Only()
+	if query.After, query.Limit, err = parsePage(r); err != nil {
+		return query, err
+	}
 	for name, values := range r.URL.Query() {
 		valid := true
 		switch name {
-		case "token", "project":
+		case "token", "project", "limit", "cursor":
 		case "label":
 			query.Labels, valid = values, len(values) <= 32
 			for _, label := range values {
@@ -81,11 +107,6 @@ func parseListQuery(r *http.Request) (query store.Query, err error) {
 			}
 		case "include_ended":
 			query.IncludeEnded, err = strconv.ParseBool(values[0])
-		case "limit":
-			query.Limit, err = strconv.Atoi(values[0])
-			valid = query.Limit >= 1 && query.Limit <= 1000
-		case "cursor":
-			query.After, err = strconv.ParseInt(values[0], 10, 64)
 		default:
 			valid = false
 		}

@@ -106,6 +106,13 @@ func (s *Server) apiRoutes() map[string]route {
 			}},
 			del: {serve: s.deleteProfile, id: "deleteProfile", summary: "Remove a profile", status: http.StatusNoContent},
 		}},
+		"/v1/browsers/{id}/branch":      {audience: credentialed, methods: methods{post: {serve: s.branch, id: "branchBrowser", summary: "Make sessions that carry on from where one is now: all, or none", takes: api.Branch{}, gives: api.Browsers{}, status: http.StatusCreated}}},
+		"/v1/browsers/{id}/checkpoints": {audience: credentialed, methods: methods{post: {serve: s.createCheckpoint, id: "createCheckpoint", summary: "Save a session as it is now; it runs on", gives: api.Checkpoint{}, status: http.StatusCreated}}},
+		"/v1/checkpoints":               {audience: credentialed, methods: methods{get: {serve: s.listCheckpoints, id: "listCheckpoints", summary: "List checkpoints, oldest first", gives: api.Checkpoints{}, query: paging(parameter{"session", "string", "Only those of the session with this id or name."})}}},
+		"/v1/checkpoints/{checkpoint}": {audience: credentialed, methods: methods{
+			get: {serve: s.getCheckpoint, id: "getCheckpoint", summary: "Look at a checkpoint", gives: api.Checkpoint{}},
+			del: {serve: s.deleteCheckpoint, id: "deleteCheckpoint", summary: "Remove a checkpoint", status: http.StatusNoContent},
+		}},
 		"/v1/keys": {methods: methods{
 			post: {serve: s.createKey, id: "createKey", summary: "Make a project's key", takes: api.CreateKey{}, gives: api.Key{}, status: http.StatusCreated},
 			get:  {serve: s.listKeys, id: "listKeys", summary: "List the keys", gives: api.Keys{}},

@@ -30,7 +30,6 @@ import (
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
-	"github.com/tabhutch/tabhutch/internal/supply"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
@@ -39,7 +38,6 @@ type Options struct {
 	Sessions *session.Manager
 	Named    *named.Registry
 	Projects *project.Registry
-	Supply   *supply.Supply
 	Profiles *profile.Registry
 	Channel  *profile.Channel
 	Vault    *vault.Vault

@@ -31,7 +31,7 @@ func (s *Server) sessionVersion(w http.ResponseWriter, r *http.Request) error {
 	writeJSON(w, http.StatusOK, struct {
 		api.BrowserVersion
 		Address string `json:"webSocketDebuggerUrl"`
-	}{s.options.Supply.Status(found.Kind()).Version, browserSocket(root, found.ID)})
+	}{found.Engine().Version, browserSocket(root, found.ID)})
 	return nil
 }
 

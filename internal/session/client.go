@@ -45,7 +45,7 @@ type Client struct {
 	// attached is closed once the rest are set, at the first command.
 	attached   chan struct{}
 	attaching  sync.Mutex
-	browser    *running
+	attendants *attendants
 	attachment *mux.Attachment
 	gate       *gate.Gate
 	// watcher is nil unless the session has state to keep.
@@ -89,12 +89,14 @@ func (c *Client) attend() {
 	if c.awaitAttachment() {
 		c.attachment.Close()
 		c.gate.Close()
-		c.browser.clientLeft()
+		c.attendants.clientLeft()
 	}
 }
 
 func (c *Client) endFor(err error) {
 	switch {
+	case c.attendants.abandoned.Load():
+		c.End(&Ending{BrowserClosed, "the browser did not come back from disk as it was; connect again"})
 	case errors.Is(err, mux.ErrClosed) && c.Session.spec.Kind != api.Lightpanda: // the session finds out why
 	case errors.Is(err, mux.ErrBacklog):
 		c.End(&Ending{Unresponsive, err.Error()})
@@ -112,6 +114,16 @@ func (c *Client) awaitAttachment() bool {
 	case <-c.life.Done():
 	}
 	return c.attachedNow()
+}
+
+// attendantsNow are those of its browser, or nil. It does not wait for an attach that is under way.
+func (c *Client) attendantsNow() *attendants {
+	select {
+	case <-c.attached:
+		return c.attendants
+	default:
+		return nil
+	}
 }
 
 // attachedNow waits out an attach that is under way.
@@ -171,8 +183,8 @@ func (c *Client) pass(command cdp.Command) error {
 			return err
 		}
 	}
-	if c.browser.emulator != nil {
-		c.browser.emulator.Before(c.life, c.attachment, command)
+	if c.attendants.emulator != nil {
+		c.attendants.emulator.Before(c.life, c.attachment, command)
 	}
 	if c.watcher != nil {
 		if err := c.watcher.Before(command); err != nil {
@@ -201,7 +213,7 @@ func (c *Client) attach() error {
 	if browser.keeper != nil {
 		browser.keeper.ClientCame(c.life, attachment)
 	}
-	c.browser, c.attachment, c.gate = browser, attachment, browser.common.New(attachment)
+	c.attendants, c.attachment, c.gate = browser.attendants, attachment, browser.common.New(attachment)
 	if browser.tracker != nil {
 		c.watcher = browser.tracker.NewClient(c.life, attachment)
 	}

@@ -38,7 +38,7 @@ func (s *Session) Rotate() {
 	s.address = s.newTerm()
 	s.mu.Unlock()
 	m.mu.Unlock()
-	s.disconnect(why)
+	s.disconnect(why, everyone)
 }
 
 // Secret returns the session's credential, and a context that ends when that does.

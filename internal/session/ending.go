@@ -41,6 +41,7 @@ type Ending struct {
 func (e *Ending) Error() string { return e.Text }
 
 func browserClosed() *Ending { return &Ending{BrowserClosed, "browser closed"} }
+func errSlept() *Ending      { return &Ending{Slept, "the session was put to sleep"} }
 func shutDown() *Ending      { return &Ending{Shutdown, "server shut down"} }
 
 func endingOf(life context.Context) *Ending {

@@ -30,6 +30,8 @@ type Options struct {
 	// Namespaces says that each jail has processes and a loopback of its own.
 	Namespaces bool
 	Vault      *vault.Vault
+	// ScratchDir is where a memory layer is unpacked.
+	ScratchDir string
 	// DiskBytes bounds each of a session's folders, and SaveEvery is how often one that is awake is saved.
 	DiskBytes int64
 	SaveEvery time.Duration
@@ -98,6 +100,7 @@ func (m *Manager) Connect(ctx context.Context, spec Spec, peer Peer) (*Client, e
 func (m *Manager) newSession(id, secret string, spec Spec) *Session {
 	s := &Session{
 		ID: id, secret: secret, state: api.Starting, spec: spec, manager: m, saved: spec.Keeping.From,
+		image: spec.Keeping.Image, revived: spec.Keeping.From.Occasion == Copied,
 		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
 	}
 	s.life, s.endLife = context.WithCancelCause(context.Background())
@@ -135,7 +138,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 	if spec.ResumeWindow > 0 {
 		s.ResumeToken = fmt.Sprintf("%x", digestOf(rand.Text()+rand.Text()))
 	}
-	if err = m.options.Supply.Prove(ctx, spec.Kind); err == nil {
+	if err = m.options.Supply.Prove(ctx, spec.line()); err == nil {
 		err = m.enrol(s)
 	}
 	if err != nil {

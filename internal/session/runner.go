@@ -25,6 +25,8 @@ type detail struct {
 	// err is why a wake or a sleep failed.
 	err    error
 	answer chan<- outcome
+	// unforced says that a sleep is only for tidiness.
+	unforced bool
 }
 
 // outcome answers one who has asked for the browser, or for a sleep.
@@ -50,9 +52,15 @@ type runner struct {
 	// crash is why the browser that is being saved has exited, or nil.
 	crash             *Ending
 	waiting, sleepers []chan<- outcome
+	// hibernated is the browser that has gone to disk under its clients, or nil.
+	hibernated *running
+	// parted says that the present browser's last save has been made.
+	parted bool
 	// outstanding counts the goroutines that have yet to report.
 	outstanding int
 	reports     chan event[detail]
+	// stopBehind calls off the save that follows a pause.
+	stopBehind context.CancelFunc
 	// behind counts those that save in the background, and report nothing.
 	behind sync.WaitGroup
 }
@@ -66,7 +74,7 @@ func (s *Session) run(first state, reserved *slot) *slot {
 		defer limit.Stop()
 	}
 	r := &runner{
-		Session: s, now: first, slot: reserved, reports: make(chan event[detail]), doze: func() {},
+		Session: s, now: first, slot: reserved, reports: make(chan event[detail]), doze: func() {}, stopBehind: func() {},
 		countdown: time.NewTimer(time.Hour), drowse: time.NewTimer(time.Hour), reading: time.NewTicker(meterEvery),
 	}
 	r.countdown.Stop()
@@ -82,9 +90,9 @@ func (s *Session) run(first state, reserved *slot) *slot {
 		case <-r.countdown.C:
 			r.handle(event[detail]{kind: countedDown, with: detail{ending: r.lastRelease}})
 		case <-r.drowse.C:
-			// Going to disk would cut off a silent client.
-			if r.Status().Clients == 0 {
-				r.handle(event[detail]{kind: pressed})
+			// Without its memory, going to disk would cut off a silent client.
+			if browser := r.current(); r.Status().Clients == 0 || browser != nil && browser.CanDump() {
+				r.handle(event[detail]{kind: pressed, with: detail{unforced: true}})
 			} else {
 				r.drowse.Reset(max(r.spec.SaveAfter, time.Second))
 			}
@@ -95,7 +103,12 @@ func (s *Session) run(first state, reserved *slot) *slot {
 	if browser := s.current(); browser != nil {
 		r.behind.Wait()
 		r.saveAtEnd(browser)
-		browser.close()
+		if browser.close(); browser.dormant != nil {
+			r.hibernated = browser
+		}
+	}
+	if r.hibernated != nil {
+		r.hibernated.abandon()
 	}
 	return r.slot
 }
@@ -106,6 +119,8 @@ func (r *runner) handle(e event[detail]) {
 		r.waiting = append(r.waiting, e.with.answer)
 	case sleepAsked:
 		r.sleepers = append(r.sleepers, e.with.answer)
+	case slept:
+		r.parted = true
 	case released:
 		r.lastRelease = e.with.ending
 	case lost:
@@ -128,7 +143,9 @@ func (r *runner) handle(e event[detail]) {
 func (r *runner) do(todo effect, e event[detail]) {
 	switch browser := r.current(); todo {
 	case launch:
-		r.background(r.launch)
+		hibernated := r.hibernated
+		r.hibernated, r.parted = nil, false
+		r.background(func() event[detail] { return r.getBrowser(hibernated) })
 	case adopt:
 		r.setBrowser(e.with.running)
 		r.manager.adopted(r.Session)
@@ -163,7 +180,10 @@ func (r *runner) do(todo effect, e event[detail]) {
 			r.drowse.Reset(after)
 		}
 	case saveBehind:
-		r.behind.Go(func() { _ = r.write(browser.life, browser, whole, Periodic) }) // the session shows the error
+		ctx, stop := context.WithCancel(browser.life)
+		r.stopBehind()
+		r.stopBehind = stop
+		r.behind.Go(func() { _, _ = r.write(ctx, browser, occasion{Occasion: Periodic, whole: true}) }) // the session shows the error
 	case admit:
 		r.background(r.admit)
 	case seat:
@@ -177,7 +197,9 @@ func (r *runner) do(todo effect, e event[detail]) {
 	case turnAway:
 		tell(&r.waiting, outcome{err: e.with.err})
 	case save:
-		r.startSleep(browser)
+		// No earlier save may come after it.
+		r.stopBehind()
+		r.startSleep(browser, e)
 	case retire:
 		r.retire(browser)
 		r.do(unseat, e)
@@ -198,6 +220,7 @@ func (r *runner) setBrowser(browser *running) {
 	defer r.mu.Unlock()
 	if r.running, r.used = browser, true; browser != nil && r.revived {
 		r.restored = r.saved.restored()
+		r.restored.Fidelity = browser.fidelity
 	}
 	r.revived = r.revived || browser == nil
 }
@@ -267,8 +290,8 @@ func (r *runner) background(work func() event[detail]) {
 	}()
 }
 
-func (r *runner) launch() event[detail] {
-	browser, err := r.start(r.life)
+func (r *runner) getBrowser(hibernated *running) event[detail] {
+	browser, err := r.start(r.life, hibernated)
 	if err != nil {
 		r.manager.options.Log.Error("start a session's browser", "session", r.ID, "error", err)
 		return event[detail]{kind: failed, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}, err: launchRefusal(err)}}

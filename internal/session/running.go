@@ -5,15 +5,12 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
-	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
-	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/engine"
-	"github.com/tabhutch/tabhutch/internal/gate"
-	"github.com/tabhutch/tabhutch/internal/keeper"
 	states "github.com/tabhutch/tabhutch/internal/state"
 	"github.com/tabhutch/tabhutch/internal/supply"
 	"github.com/tabhutch/tabhutch/internal/vault"
@@ -22,61 +19,109 @@ import (
 // running is a browser that has been made a session's.
 type running struct {
 	*supply.Lease
+	*attendants
 	// life ends when the session does, or is done with this browser.
 	life    context.Context
 	endLife context.CancelFunc
-	common  *gate.Common
-	// These are the server's own attachments. Each is nil if the spec has no use for it.
-	keeper   *keeper.Keeper
-	emulator *emulation.Emulator
-	tracker  *states.Tracker
-	saves    saves
+	saves   saves
+	// fidelity is that with which it came back, and notes say what it is short of.
+	fidelity api.Fidelity
+	notes    []string
+	// dormant is nil unless it is hibernating.
+	dormant *engine.Dormant
 }
 
 func (s Spec) order() supply.Order {
-	order := supply.Order{Kind: s.Kind, Size: s.Size, Custom: engine.Custom{TimeZone: s.TimeZone}}
+	order := supply.Order{Line: s.line(), Size: s.Size, Custom: engine.Custom{TimeZone: s.TimeZone}}
 	if s.Kind == api.Lightpanda {
 		order.Locale, order.UserAgent = s.Emulation.Locale, s.Emulation.UserAgent
 	}
 	return order
 }
 
-// start gets a browser, fits it to the spec, and gives it what was last saved.
-func (s *Session) start(ctx context.Context) (*running, error) {
-	options := s.manager.options
+func (s Spec) line() supply.Line { return supply.Line{Kind: s.Kind, Memory: s.Memory} }
+
+// start gets a browser with what was last saved: with its memory if it can, and otherwise afresh. hibernated is the last one, or nil.
+func (s *Session) start(ctx context.Context, hibernated *running) (b *running, err error) {
+	defer func() {
+		if hibernated != nil && (b == nil || b.attendants != hibernated.attendants) {
+			hibernated.abandon()
+		}
+	}()
 	if s.spec.BeforeLaunch != nil {
 		if err := s.spec.BeforeLaunch(ctx); err != nil {
 			return nil, err
 		}
 	}
-	saver := &checkpoint.Saver{Vault: options.Vault, Bound: options.DiskBytes, Last: s.Status().Saved.Checkpoint}
-	live, err := saver.Load()
+	s.mu.Lock()
+	from, image := s.saved.Checkpoint, s.image
+	s.image = nil
+	s.mu.Unlock()
+	if !s.spec.Memory || image == nil && from.Memory.ID == "" {
+		return s.launch(ctx, from)
+	}
+	b, failure := s.restore(ctx, from, image, hibernated)
+	if failure == nil || ctx.Err() != nil {
+		return b, failure
+	}
+	s.manager.options.Log.Warn("a session's memory could not be restored", "session", s.ID, "error", failure)
+	if b, err = s.launch(ctx, from); err == nil {
+		b.notes = append(b.notes, fmt.Sprintf("its memory could not be restored, so its pages were reloaded: %v", withoutPaths(failure)))
+	}
+	return b, err
+}
+
+// newRunning has yet to be given its Lease and its attendants.
+func (s *Session) newRunning(from checkpoint.Checkpoint, fidelity api.Fidelity) (*running, error) {
+	options := s.manager.options
+	b := &running{fidelity: fidelity, attendants: new(attendants)}
+	b.saves.saver = &checkpoint.Saver{Vault: options.Vault, Bound: options.DiskBytes, Last: from}
+	live, err := b.saves.saver.Load()
+	b.saves.restored = &live
+	return b, err
+}
+
+func (s *Session) lease(ctx context.Context, b *running, order supply.Order) (err error) {
+	if b.Lease, err = s.manager.options.Supply.Take(ctx, order); err == nil {
+		b.life, b.endLife = context.WithCancel(s.life)
+	}
+	return err
+}
+
+func (s *Session) openNetwork(browser *engine.Browser) {
+	network := s.spec.Network
+	network.MayNameProxies = s.spec.Account.Proxies
+	browser.Network.Open(network)
+}
+
+// launch gets a new browser, and gives it a checkpoint's storage and tabs.
+func (s *Session) launch(ctx context.Context, from checkpoint.Checkpoint) (*running, error) {
+	b, err := s.newRunning(from, api.DiskFidelity)
 	if err != nil {
 		return nil, err
 	}
-	order := s.spec.order()
-	if disk := saver.Last.Disk; disk.ID != "" {
-		order.FurnishBytes = disk.Size
+	order, saver, live := s.spec.order(), b.saves.saver, *b.saves.restored
+	if from.Disk.ID != "" {
+		order.FurnishBytes = from.Disk.Size
 		order.Furnish = func(folder *os.Root, uid int) error {
 			return saver.RestoreDisk(checkpoint.Folder{Root: folder, UID: uid})
 		}
 	}
-	lease, err := options.Supply.Take(ctx, order)
+	err = s.lease(ctx, b, order)
+	if refusal := new(api.Error); order.Memory && errors.As(err, &refusal) && refusal.Code == api.HostUnsupported {
+		// It could when the session was made.
+		order.Memory, b.notes = false, []string{"this host no longer keeps memory: " + refusal.Detail}
+		err = s.lease(ctx, b, order)
+	}
 	if err != nil {
 		return nil, err
 	}
-
-	network := s.spec.Network
-	network.MayNameProxies = s.spec.Account.Proxies
-	lease.Network.Open(network)
-	b := &running{Lease: lease, saves: saves{saver: saver, restored: &live}, common: gate.NewCommon(gate.Options{
-		Network: lease.Network, Files: lease.Files, Schemes: options.Schemes, Lightpanda: s.spec.Kind == api.Lightpanda,
-		KeepContexts: s.spec.outlivesClients(), Log: options.Log.With("session", s.ID),
-	})}
-	b.life, b.endLife = context.WithCancel(s.life)
-	root, uid := lease.Files.Root()
-	if err = saver.RestoreFiles(checkpoint.Folder{Root: root, UID: uid}); err == nil && s.spec.Kind != api.Lightpanda {
-		err = b.attend(ctx, s.spec, live)
+	s.openNetwork(b.Browser)
+	root, uid := b.Files.Root()
+	if err = saver.RestoreFiles(checkpoint.Folder{Root: root, UID: uid}); err == nil {
+		b.attendants, err = s.attend(ctx, b.Browser, len(live.Tabs.Contexts) > 0, func(ctx context.Context, options states.Options) (*states.Tracker, error) {
+			return states.Start(ctx, options, live)
+		})
 	}
 	if err != nil {
 		b.close()
@@ -96,64 +141,16 @@ func launchRefusal(err error) error {
 	return api.Errorf(api.LaunchFailed, "launch failed: %v", err)
 }
 
-// attend makes the server's own attachments.
-func (b *running) attend(ctx context.Context, spec Spec, from checkpoint.Live) error {
-	// A spare tab is handed over without waiting for anything, and is seen by all as it is.
-	if spec.Emulation != (emulation.Settings{}) || len(from.Tabs.Contexts) > 0 {
-		b.DropSpares()
-	}
-	if spec.Emulation != (emulation.Settings{}) {
-		attachment, err := b.Attach(ctx)
-		if err == nil {
-			b.emulator, err = emulation.Start(ctx, attachment, spec.Emulation)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	var guard *gate.Gate
-	if spec.outlivesClients() {
-		attachment, err := b.Attach(ctx)
-		if err != nil {
-			return err
-		}
-		guard = b.common.New(attachment)
-		b.keeper = keeper.Start(attachment, guard, len(from.Tabs.Contexts) > 0)
-	}
-	if k := spec.Keeping; k.Profile || k.Save != nil {
-		attachment, err := b.Attach(ctx)
-		if err != nil {
-			return err
-		}
-		b.tracker, err = states.Start(ctx, states.Options{
-			Attachment: attachment, Gate: guard, Profile: k.Profile, Saves: k.Save != nil,
-			Windows: !strings.HasPrefix(b.Version().Browser, "HeadlessChrome"),
-		}, from)
-		return err
-	}
-	return nil
-}
-
-// clientLeft is told when a client's attachment has closed.
-func (b *running) clientLeft() {
-	if b.keeper != nil {
-		b.keeper.ClientLeft()
-	}
-	if b.emulator != nil {
-		b.emulator.ClientLeft()
-	}
-}
-
+// close ends the browser. If it is hibernating, its attachments stay until it comes back or is abandoned.
 func (b *running) close() {
 	b.endLife()
-	b.Discard()
-	if b.keeper != nil {
-		b.keeper.Wait()
+	if b.Discard(); b.dormant == nil {
+		b.wait()
 	}
-	if b.emulator != nil {
-		b.emulator.Wait()
-	}
-	if b.tracker != nil {
-		b.tracker.Wait()
-	}
+}
+
+func (b *running) abandon() {
+	b.abandoned.Store(true)
+	b.dormant.Close()
+	b.wait()
 }

@@ -17,6 +17,8 @@ import (
 // Keeping says what a session starts from, and where its saves go. Its zero value is a blank session that keeps nothing.
 type Keeping struct {
 	From Saved
+	// Image, if set, is From's memory layer. It must last until the session has first been woken.
+	Image *checkpoint.Memory
 	// Profile says that From is a profile's, which each client's first context gets too.
 	Profile bool
 	// Save, if set, records a checkpoint durably. Calls do not overlap, and may come when nothing has changed.
@@ -50,7 +52,7 @@ func (s Saved) restored() *api.Restored {
 	if from == Periodic {
 		s.Reason = cmp.Or(s.Reason, "the server stopped before it was saved again")
 	}
-	return &api.Restored{From: string(from), Reason: s.Reason, SavedAt: s.SavedAt}
+	return &api.Restored{From: string(from), Reason: s.Reason, Fidelity: s.Fidelity(), SavedAt: s.SavedAt}
 }
 
 // Occasion is when a save is made.
@@ -62,12 +64,16 @@ const (
 	Periodic Occasion = "save"
 	// Final is the last of a browser: at a sleep, a shutdown or the session's end.
 	Final Occasion = "sleep"
+	// Copied is another session's, which this one starts from.
+	Copied Occasion = "checkpoint"
 	// Salvaged is made of the folder of a browser that has exited, with its last reading.
 	Salvaged Occasion = "folder"
 )
 
 // saves is the saving of one browser.
 type saves struct {
+	// stopping is held by whoever stops the browser to save it.
+	stopping sync.Mutex
 	// writing is held for a whole save.
 	writing sync.Mutex
 	saver   *checkpoint.Saver
@@ -111,28 +117,34 @@ func (v *saves) reading() (*checkpoint.Live, error) {
 	return v.live, v.stale
 }
 
-// extent is how much of a browser a save covers.
-type extent int
-
-const (
-	liveOnly extent = iota
-	whole
-)
+// occasion says how a save is made.
+type occasion struct {
+	Occasion
+	// whole adds the folders to the latest reading, and still says that nothing is writing them.
+	whole, still bool
+	// memory and crash may be nil.
+	memory *checkpoint.Memory
+	crash  *Ending
+	note   string
+}
 
 // write saves the latest reading. A reading that has failed fails the save, but only after the rest has been written.
-func (s *Session) write(ctx context.Context, b *running, how extent, occasion Occasion, crash ...*Ending) error {
+func (s *Session) write(ctx context.Context, b *running, how occasion) (Saved, error) {
 	b.saves.writing.Lock()
 	defer b.saves.writing.Unlock()
+	if err := context.Cause(ctx); err != nil {
+		return Saved{}, err
+	}
 	live, stale := b.saves.reading()
-	source, saved := checkpoint.Source{Live: live, Running: occasion == Periodic}, Saved{Occasion: occasion}
-	if how == whole {
+	source, saved := checkpoint.Source{Live: live, Running: !how.still, Memory: how.memory, Note: how.note}, Saved{Occasion: how.Occasion}
+	if how.whole {
 		source.Browser, _ = b.Tree().Folder()
 		if ending := s.Ending(); s.spec.Lasting && (ending == nil || ending.Cause == Shutdown) {
 			source.Files, _ = b.Files.Root()
 		}
 	}
-	if len(crash) > 0 {
-		saved.Reason, stale = crash[0].Text, nil
+	if how.crash != nil {
+		saved.Reason, stale = how.crash.Text, nil
 	}
 	err := b.saves.saver.Save(ctx, source, func(c checkpoint.Checkpoint) error {
 		if saved.Checkpoint = c; stale != nil {
@@ -141,34 +153,38 @@ func (s *Session) write(ctx context.Context, b *running, how extent, occasion Oc
 		return s.spec.Keeping.Save(ctx, saved)
 	})
 	if ctx.Err() != nil && err != nil {
-		return err // called off
+		return Saved{}, err // called off
 	}
-	s.mu.Lock()
 	if err == nil {
+		s.mu.Lock()
 		s.saved = saved
+		s.mu.Unlock()
+		s.Recount()
 	}
-	err = saveRefusal(cmp.Or(err, stale))
-	s.saveErr = err
-	s.mu.Unlock()
-	s.Recount()
+	return saved, s.saveFailed(cmp.Or(err, stale))
+}
+
+// saveFailed reports how the latest save went, and returns what its asker is told.
+func (s *Session) saveFailed(err error) error {
 	if err != nil {
 		s.manager.options.Log.Error("save a session", "session", s.ID, "error", err)
+		err = api.Errorf(api.StoreFailed, "the save failed: %v; the one before it is whole", withoutPaths(err))
 	}
+	s.mu.Lock()
+	s.saveErr = err
+	s.mu.Unlock()
 	if s.spec.Keeping.Failed != nil {
 		s.spec.Keeping.Failed(err)
 	}
 	return err
 }
 
-// saveRefusal shows no path of the host's.
-func saveRefusal(err error) error {
+// withoutPaths shows none of the host's.
+func withoutPaths(err error) error {
 	if path := new(fs.PathError); errors.As(err, &path) {
-		err = path.Err
+		return path.Err
 	}
-	if err == nil {
-		return nil
-	}
-	return api.Errorf(api.StoreFailed, "the save failed: %v; the one before it is whole", err)
+	return err
 }
 
 // foldersEvery is how often an awake session's folders are saved. They can be large, and each version is kept for an hour.
@@ -178,97 +194,19 @@ const foldersEvery = 5 * time.Minute
 func (s *Session) saveOften(ctx context.Context, b *running) {
 	stopping := s.manager.stopping.Done()
 	for lastWhole := time.Now(); ; {
-		how := liveOnly
+		how := occasion{Occasion: Periodic}
 		select {
 		case <-ctx.Done():
 			return
 		case <-stopping:
-			stopping, how = nil, whole
+			stopping, how.whole = nil, true
 		case <-time.After(s.manager.options.SaveEvery):
 		}
 		if time.Since(lastWhole) > foldersEvery {
-			lastWhole, how = time.Now(), whole
+			lastWhole, how.whole = time.Now(), true
 		}
 		if s.capture(ctx, b); ctx.Err() == nil {
-			_ = s.write(ctx, b, how, Periodic) // the session shows the error
+			_, _ = s.write(ctx, b, how) // the session shows the error
 		}
 	}
-}
-
-// saveLast makes a browser's last save, and leaves it frozen. crash is why it has exited, or nil.
-func (s *Session) saveLast(b *running, crash *Ending) error {
-	ctx := context.Background()
-	if _, stale := b.saves.reading(); crash == nil && (!b.Frozen() || stale != nil) {
-		b.Thaw()
-		s.capture(ctx, b)
-	}
-	b.Freeze()
-	select {
-	case <-b.Done():
-		crash = cmp.Or(crash, browserClosed())
-	default:
-	}
-	switch {
-	case crash == nil:
-		return s.write(ctx, b, whole, Final)
-	case crash.Cause != OverLimit:
-		return s.write(ctx, b, whole, Salvaged, crash)
-	}
-	// Its tabs would take it over the limit again, and its folders may be over it already.
-	b.saves.mu.Lock()
-	b.saves.live = new(cmp.Or(b.saves.live, b.saves.restored).WithoutTabs("the tabs were closed: " + crash.Text))
-	b.saves.mu.Unlock()
-	if b.Tree().Overfull() {
-		return s.write(ctx, b, liveOnly, Periodic, crash)
-	}
-	return s.write(ctx, b, whole, Salvaged, crash)
-}
-
-// startSleep carries out the effect save.
-func (r *runner) startSleep(b *running) {
-	crash := r.crash
-	r.putOut(cmp.Or(crash, &Ending{Slept, "the session was put to sleep"}))
-	r.lull()
-	r.background(func() event[detail] {
-		if err := r.saveLast(b, crash); err != nil {
-			return event[detail]{kind: stayed, with: detail{err: err}}
-		}
-		return event[detail]{kind: slept}
-	})
-}
-
-func (r *runner) retire(b *running) {
-	b.endLife()
-	r.behind.Wait()
-	r.mu.Lock()
-	if r.crash != nil && r.saveErr != nil {
-		r.saved.Occasion, r.saved.Reason = Periodic, r.crash.Text
-	}
-	r.mu.Unlock()
-	r.crash = nil
-	r.drowse.Stop()
-	r.setBrowser(nil)
-	r.meter.forget()
-	b.close()
-	r.Recount()
-}
-
-func (r *runner) saveAtEnd(b *running) {
-	var crash *Ending
-	if cause := r.Ending().Cause; cause == OverLimit {
-		crash = r.Ending()
-	}
-	if r.spec.Keeping.AtEnd || r.spec.Lasting && r.Ending().Cause == Shutdown {
-		_ = r.saveLast(b, crash) // it has been logged, and its keeper told
-	}
-}
-
-// Sleep puts everyone out of a lasting session, and returns once it is durably on disk and has no process.
-// If that fails, the session is left paused.
-func (s *Session) Sleep(ctx context.Context) error {
-	if !s.spec.Lasting {
-		return errNotLasting()
-	}
-	_, err := s.ask(ctx, sleepAsked)
-	return err
 }

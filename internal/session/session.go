@@ -17,19 +17,23 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/emulation"
+	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/project"
 )
 
 // Spec is what is asked of a session. Unless it says otherwise, it ends with its first client.
 type Spec struct {
-	Account   *project.Account
-	Kind      api.Kind
-	Size      api.Size
-	TimeZone  string
-	Emulation emulation.Settings
-	Network   egress.Spec
+	Account *project.Account
+	Kind    api.Kind
+	Size    api.Size
+	// Memory keeps its browser's memory in checkpoints, and Branched says that others may have started from the same.
+	Memory, Branched bool
+	TimeZone         string
+	Emulation        emulation.Settings
+	Network          egress.Spec
 	// TimeLimit ends the session however busy it is. Zero is none.
 	TimeLimit time.Duration
 	// ResumeWindow is how long it waits for a client whose connection broke.
@@ -84,9 +88,11 @@ type Session struct {
 	// used says that it has had a browser from this server, and revived that its next is not its first.
 	used, revived bool
 	saved         Saved
-	saveErr       error
-	restored      *api.Restored
-	clients       map[*Client]struct{}
+	// image is the memory layer for its first browser, or nil.
+	image    *checkpoint.Memory
+	saveErr  error
+	restored *api.Restored
+	clients  map[*Client]struct{}
 	// parked says that it is waiting for a resume.
 	parked bool
 }
@@ -105,8 +111,14 @@ func (s *Session) newTerm() (t term) {
 // Account is that of the session's project.
 func (s *Session) Account() *project.Account { return s.spec.Account }
 
-// Kind is that of its browser.
-func (s *Session) Kind() api.Kind { return s.spec.Kind }
+// Engine is what is known of its sort of browser.
+func (s *Session) Engine() engine.Status {
+	line := s.spec.line()
+	if browser := s.current(); browser != nil {
+		line.Memory = browser.CanDump()
+	}
+	return s.manager.options.Supply.Status(line)
+}
 
 // newSecret is fit for a host name too.
 func newSecret() string { return strings.ToLower(rand.Text()) }
@@ -183,15 +195,19 @@ func (s *Session) putOut(why *Ending) {
 	s.stay.end(why)
 	s.stay = s.newTerm()
 	s.mu.Unlock()
-	s.disconnect(why)
+	s.disconnect(why, everyone)
 }
 
-func (s *Session) disconnect(why *Ending) {
+func everyone(*Client) bool { return true }
+
+func (s *Session) disconnect(why *Ending, which func(*Client) bool) {
 	s.mu.Lock()
 	clients := slices.Collect(maps.Keys(s.clients))
 	s.mu.Unlock()
 	for _, client := range clients {
-		client.End(why)
+		if which(client) {
+			client.End(why)
+		}
 	}
 }
 
@@ -226,7 +242,7 @@ func (s *Session) Status() Status {
 		status.Restored = s.saved.restored()
 	}
 	if s.running != nil && s.running.tracker != nil {
-		status.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Notes, s.running.tracker.Notes()))))
+		status.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Notes, s.running.notes, s.running.tracker.Notes()))))
 	}
 	if s.running != nil && s.running.keeper != nil {
 		status.StuckTabs = s.running.keeper.Stuck()

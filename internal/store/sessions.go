@@ -91,16 +91,5 @@ func (s *Store) List(ctx context.Context, query Query) (page []api.Browser, next
 	if !query.IncludeEnded {
 		from += ` AND s.ended_at IS NULL`
 	}
-	type row struct {
-		seq     int64
-		session api.Browser
-	}
-	rows, err := selectAll(ctx, s, func(r *row) []any { return []any{&r.seq, asJSON{&r.session}} }, `SELECT s.seq, s.body FROM `+from+` ORDER BY `+order+` LIMIT $2`, args...)
-	if len(rows) > query.Limit {
-		rows, next = rows[:query.Limit], rows[query.Limit-1].seq
-	}
-	for _, r := range rows {
-		page = append(page, r.session)
-	}
-	return page, next, err
+	return selectPage[api.Browser](ctx, s, query.Limit, `SELECT s.seq, s.body FROM `+from+` ORDER BY `+order+` LIMIT $2`, args...)
 }

@@ -43,6 +43,23 @@ func selectAll[T any](ctx context.Context, s *Store, columns func(*T) []any, que
 	return all, rows.Err()
 }
 
+// selectPage reads rows of a seq and a body, of which the query gives one more than limit if there is a next page.
+func selectPage[T any](ctx context.Context, s *Store, limit int, query string, args ...any) (page []T, next int64, err error) {
+	type row struct {
+		seq  int64
+		body T
+	}
+	rows, err := selectAll(ctx, s, func(r *row) []any { return []any{&r.seq, asJSON{&r.body}} }, query, args...)
+	if len(rows) > limit {
+		rows, next = rows[:limit], rows[limit-1].seq
+	}
+	page = make([]T, len(rows))
+	for i, r := range rows {
+		page[i] = r.body
+	}
+	return page, next, err
+}
+
 // statement is one step of a change.
 type statement struct {
 	text string

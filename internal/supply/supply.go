@@ -17,48 +17,73 @@ type Options struct {
 	// Engine and Pool are those of the default kind.
 	Engine *engine.Engine
 	Pool   *pool.Pool[*engine.Browser]
-	// Other makes the engine of another kind, or returns an *api.Error. It is asked again until it succeeds.
-	Other func(api.Kind) (*engine.Engine, error)
+	// KeptWarm is a line that is kept as warm as the default one. The rest are only while they are in demand.
+	KeptWarm Line
+	// Other makes the engine of another line, or returns an *api.Error. It is asked again until it succeeds.
+	Other func(context.Context, Line) (*engine.Engine, error)
 }
 
-// Supply has a stock for each kind that has been asked for.
+// Line is a sort of browser that has a stock of its own.
+type Line struct {
+	Kind api.Kind
+	// Memory says that it can be dumped.
+	Memory bool
+}
+
+// Supply has a stock for each line that has been asked for.
 type Supply struct {
 	options Options
 
 	mu    sync.Mutex
-	lines map[api.Kind]line
+	lines map[Line]*line
 }
 
 type line struct {
 	engine *engine.Engine
 	stock  *pool.Stock[*engine.Browser]
+	// trying is held during a trial of its dumps, and tried says that one has passed.
+	trying sync.Mutex
+	tried  bool
 }
 
 // New makes a Supply.
 func New(options Options) *Supply {
-	return &Supply{options: options, lines: map[api.Kind]line{api.Headless: {options.Engine, options.Pool.Stock}}}
+	return &Supply{options: options, lines: map[Line]*line{{Kind: api.Headless}: {engine: options.Engine, stock: options.Pool.Stock}}}
 }
 
-func (s *Supply) line(kind api.Kind) (line, error) {
+func (s *Supply) line(ctx context.Context, of Line) (*line, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if found, exists := s.lines[kind]; exists {
+	found := s.lines[of]
+	s.mu.Unlock()
+	if found != nil {
 		return found, nil
 	}
-	made, err := s.options.Other(kind)
+	made, err := s.options.Other(ctx, of)
 	if err != nil {
-		return line{}, err
+		return nil, err
 	}
-	s.lines[kind] = line{made, s.options.Pool.SideStock(made.Launch)}
-	return s.lines[kind], nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.lines[of] == nil {
+		s.lines[of] = &line{engine: made, stock: s.options.Pool.SideStock(made.Launch, of == s.options.KeptWarm)}
+	}
+	return s.lines[of], nil
 }
 
-// Prove waits for a browser of a kind while its launches are not known to work,
-// so that a failure is an HTTP error. Otherwise one is left until it is needed.
-func (s *Supply) Prove(ctx context.Context, kind api.Kind) error {
-	from, err := s.line(kind)
-	if err != nil || from.engine.Status().Working {
+// Prove waits for a browser of a line while its launches, or its dumps, are not
+// known to work, so that a failure is an HTTP error. Otherwise one is left until it is needed.
+func (s *Supply) Prove(ctx context.Context, of Line) error {
+	from, err := s.line(ctx, of)
+	if err != nil {
 		return err
+	}
+	if of.Memory {
+		if err := from.try(ctx); err != nil {
+			return api.Errorf(api.HostUnsupported, "fidelity memory: a trial of CRIU failed: %v; `tabhutch doctor` on the server has the remedy", err)
+		}
+	}
+	if from.engine.Status().Working {
+		return nil
 	}
 	if err := from.stock.Prove(ctx); err != nil {
 		return api.Errorf(api.LaunchFailed, "%v; `tabhutch doctor` on the server has the remedy", err)
@@ -66,11 +91,21 @@ func (s *Supply) Prove(ctx context.Context, kind api.Kind) error {
 	return nil
 }
 
-// Status is what the launches of a kind have shown. It is empty before the first.
-func (s *Supply) Status(kind api.Kind) engine.Status {
+func (l *line) try(ctx context.Context) (err error) {
+	l.trying.Lock()
+	defer l.trying.Unlock()
+	if !l.tried {
+		err = Trial(ctx, l.engine)
+		l.tried = err == nil
+	}
+	return err
+}
+
+// Status is what the launches of a line have shown. It is empty before the first.
+func (s *Supply) Status(of Line) engine.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if from, exists := s.lines[kind]; exists {
+	if from := s.lines[of]; from != nil {
 		return from.engine.Status()
 	}
 	return engine.Status{}
@@ -78,7 +113,7 @@ func (s *Supply) Status(kind api.Kind) engine.Status {
 
 // Order describes a browser.
 type Order struct {
-	Kind api.Kind
+	Line
 	Size api.Size
 	engine.Custom
 }
@@ -92,7 +127,7 @@ type Lease struct {
 
 // Take returns a browser, launching one if none that is ready will do.
 func (s *Supply) Take(ctx context.Context, order Order) (*Lease, error) {
-	from, err := s.line(order.Kind)
+	from, err := s.line(ctx, order.Line)
 	if err != nil {
 		return nil, err
 	}
@@ -144,12 +179,12 @@ func (l *Lease) Discard() {
 	l.stock.Discard(l.Browser)
 }
 
-// Close ends the warm browsers of the other kinds.
+// Close ends the warm browsers of the other lines.
 func (s *Supply) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for kind, other := range s.lines {
-		if kind != api.Headless {
+	for _, other := range s.lines {
+		if other.engine != s.options.Engine {
 			other.stock.Close()
 		}
 	}

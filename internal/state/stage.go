@@ -82,7 +82,8 @@ func (s *stage) call(ctx context.Context, method string, params, result any) err
 }
 
 // stubPage is large, so that it can be scrolled to anywhere, and has an icon, so that none is fetched.
-const stubPage = `<!doctype html><link rel=icon href="data:,"><div style="width:1e7px;height:1e7px">`
+// It has no scroll anchor, since a reload would measure the position from the real page's element of the same name.
+const stubPage = `<!doctype html><link rel=icon href="data:,"><style>*{overflow-anchor:none}</style><div style="width:1e7px;height:1e7px">`
 
 func (s *stage) notice(message cdp.Message) {
 	var paused event

@@ -98,7 +98,7 @@ func Start(ctx context.Context, options Options, from checkpoint.Live) (*Tracker
 	}
 	t.jars = []*jar{newJar("", t.shared)}
 	// Not by auto-attaching: window.open would then wait for somebody to resume the popup.
-	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`))
+	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"iframe"},{"type":"service_worker"}]}`))
 	t.workers.Go(func() { t.Attachment.Listen(t.notice) })
 	t.workers.Go(func() {
 		defer close(t.restored)
@@ -197,6 +197,8 @@ func (t *Tracker) notice(message cdp.Message) {
 		} else if e.Info.Type == "page" {
 			// This comes even for a page that is gone before the Tracker can attach.
 			t.navigated(t.pageOf(e.Info), e.Info.URL, true)
+		} else if e.Info.Type == "iframe" {
+			t.framed(e.Info)
 		}
 	case "Page.frameNavigated":
 		t.navigated(t.findPage(func(p *page) bool { return p.session == session }), e.Frame.URL, e.Frame.Parent == "")
@@ -286,6 +288,16 @@ func (t *Tracker) navigated(p *page, address string, top bool) {
 			}
 			t.prepareOn(nil, p.jar, origin)
 		})
+	}
+}
+
+// framed notes a frame with a process of its own, which its page's CDP session does not tell of. One of the
+// same site can have that, by Origin-Agent-Cluster. It counts as a frame of each page that it could be in. mu is held.
+func (t *Tracker) framed(frame cdp.TargetInfo) {
+	for _, p := range t.pages {
+		if p.jar.context == frame.Context && len(p.origins) > 0 && p.origins[0] != "" {
+			t.navigated(p, frame.URL, false)
+		}
 	}
 }
 

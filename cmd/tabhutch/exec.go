@@ -74,7 +74,8 @@ func stream(c call, request api.Exec, input, terminal bool) (api.ExecResult, err
 
 func terminalSize() api.Terminal {
 	columns, rows, err := term.GetSize(int(os.Stdout.Fd()))
-	if err != nil {
+	// A terminal that has never been given a size has none.
+	if err != nil || columns == 0 || rows == 0 {
 		columns, rows = 80, 24
 	}
 	return api.Terminal{Columns: uint16(columns), Rows: uint16(rows)}

@@ -117,7 +117,7 @@ func (v *Vault) Read(blob Blob, take func(io.Reader) error) error {
 		return err
 	}
 	defer content.Close()
-	return take(blamed{content, blob})
+	return take(&blamed{Reader: content, blob: blob})
 }
 
 // ErrUnreadable says that a blob is missing or damaged.
@@ -133,10 +133,15 @@ func unreadable(blob Blob, cause error) error {
 type blamed struct {
 	io.Reader
 	blob Blob
+	read int64
 }
 
-func (b blamed) Read(p []byte) (int, error) {
+func (b *blamed) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
+	// zstd takes a stream that is cut before its first byte for an empty one.
+	if b.read += int64(n); errors.Is(err, io.EOF) && b.read != b.blob.Size {
+		err = fmt.Errorf("it has %d bytes, and should have %d", b.read, b.blob.Size)
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = unreadable(b.blob, err)
 	}

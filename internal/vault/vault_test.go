@@ -1,0 +1,110 @@
+package vault
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func open(dir, letter string) *Vault {
+	return must(Open(dir, must(NewKey(strings.Repeat(letter, minSecret)))))
+}
+
+func (v *Vault) put(content []byte) Blob {
+	return must(v.Write(context.Background(), func(to io.Writer) error { _, err := to.Write(content); return err }))
+}
+
+func (v *Vault) get(blob Blob) (content []byte, err error) {
+	err = v.Read(blob, func(from io.Reader) (err error) { content, err = io.ReadAll(from); return err })
+	return content, err
+}
+
+func noise(n int) []byte { return must(io.ReadAll(io.LimitReader(rand.Reader, int64(n)))) }
+
+func TestABlobComesBackAndIsNotReadableOnDisk(t *testing.T) {
+	v := open(t.TempDir(), "a")
+	for _, size := range []int{0, 100, 3 * window} {
+		content := noise(size)
+		blob := v.put(content)
+		stored := must(os.ReadFile(v.path(blob)))
+		if got, err := v.get(blob); err != nil || !bytes.Equal(got, content) || blob.Size != int64(size) || blob.Bytes != int64(len(stored)) {
+			t.Errorf("%d bytes came back as %d from %+v: %v", size, len(got), blob, err)
+		}
+		if size > 0 && bytes.Contains(stored, content[:32]) {
+			t.Errorf("%d bytes are stored as they are", size)
+		}
+	}
+}
+
+func TestDamageIsUnreadable(t *testing.T) {
+	v := open(t.TempDir(), "a")
+	blob := v.put(noise(200 << 10))
+	whole := must(os.ReadFile(v.path(blob)))
+	if _, err := open(v.dir, "b").get(blob); !errors.Is(err, ErrUnreadable) {
+		t.Errorf("under another key: %v", err)
+	}
+	flipped := func(at int) []byte { b := slices.Clone(whole); b[at] ^= 1; return b }
+	// age seals 64 KiB at a time, with a tag of 16 bytes, after its header and a nonce of 16.
+	const chunk = 64<<10 + 16
+	mac := bytes.Index(whole, []byte("\n--- ")) + 1
+	payload := mac + bytes.IndexByte(whole[mac:], '\n') + 1 + 16
+	for name, stored := range map[string][]byte{
+		"empty": {}, "only its header": whole[:payload], "cut between chunks": whole[:payload+chunk], "one byte short": whole[:len(whole)-1],
+		"header changed": flipped(40), "middle changed": flipped(len(whole) / 2), "end changed": flipped(len(whole) - 1), "longer": append(slices.Clone(whole), 0),
+		"missing": nil,
+	} {
+		if v.Remove(blob); stored != nil {
+			must(0, os.WriteFile(v.path(blob), stored, 0o600))
+		}
+		if _, err := v.get(blob); !errors.Is(err, ErrUnreadable) || strings.Contains(err.Error(), v.dir) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestAWriteThatFailsLeavesNothing(t *testing.T) {
+	v, failure := open(t.TempDir(), "a"), errors.New("failure")
+	_, err := v.Write(t.Context(), func(to io.Writer) error { must(to.Write(noise(2 * window))); return failure })
+	if left := must(os.ReadDir(v.dir)); !errors.Is(err, failure) || len(left) > 0 {
+		t.Errorf("got %v, and left %v", err, left)
+	}
+}
+
+func TestARecordUnsealsOnlyUnderItsLabel(t *testing.T) {
+	v := open(t.TempDir(), "a")
+	sealed := v.Seal("mine", []byte("secret"))
+	if _, err := v.Unseal("theirs", sealed); !errors.Is(err, ErrUnreadable) || string(must(v.Unseal("mine", sealed))) != "secret" {
+		t.Errorf("under another label: %v", err)
+	}
+}
+
+func TestABlobOutlastsItsLastReferenceByAnHour(t *testing.T) {
+	v := open(t.TempDir(), "a")
+	blob, never := v.put([]byte("a")), v.put([]byte("b"))
+	survives := func(blob Blob) bool { _, err := v.get(blob); return err == nil }
+	seen := time.Now().Add(24 * time.Hour).Truncate(time.Second)
+	if must(0, v.Collect(map[string]bool{blob.ID: true}, seen)); !survives(blob) || survives(never) {
+		t.Fatalf("after a day, the referenced blob is there: %t; the other: %t", survives(blob), survives(never))
+	}
+	// The reference may have lasted until just before the next collection.
+	if must(0, v.Collect(nil, seen.Add(CollectEvery+time.Hour))); !survives(blob) {
+		t.Error("it went within the hour")
+	}
+	if must(0, v.Collect(nil, seen.Add(2*CollectEvery+time.Hour))); survives(blob) {
+		t.Error("it was not collected")
+	}
+}

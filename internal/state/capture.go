@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -33,11 +32,11 @@ func (t *Tracker) Capture(ctx context.Context, withTabs bool) (live checkpoint.L
 	jars, pages := slices.Clone(t.jars), slices.Clone(t.pages)
 	t.mu.Unlock()
 
-	tabs := make([]*checkpoint.Tab, len(pages))
+	tabs, lacks := make([]*checkpoint.Tab, len(pages)), make([]string, len(pages))
 	var reading sync.WaitGroup
 	for i, p := range pages {
 		if withTabs {
-			reading.Go(func() { tabs[i] = t.captureTab(ctx, p) })
+			reading.Go(func() { tabs[i], lacks[i] = t.captureTab(ctx, p) })
 		}
 	}
 	for _, j := range jars {
@@ -56,6 +55,12 @@ func (t *Tracker) Capture(ctx context.Context, withTabs bool) (live checkpoint.L
 	live.Notes = slices.Clone(t.notes)
 	if !withTabs {
 		return live, nil
+	}
+	// These are true of this reading alone.
+	for _, lack := range lacks {
+		if lack != "" && len(live.Notes) < maxNotes && !slices.Contains(live.Notes, lack) {
+			live.Notes = append(live.Notes, lack)
+		}
 	}
 	live.Tabs.PrivateOpen = t.Gate.Network.PrivateOpen()
 	for n, j := range jars {
@@ -196,65 +201,4 @@ func (r *reader) checkLeftOut(ctx context.Context, origin, session string) {
 		t.Attachment.Call(ctx, session, "Storage.getUsageAndQuota", map[string]string{"origin": origin}, &quota) == nil && quota.Usage > 0 {
 		t.note(origin + " has IndexedDB, caches or files in a context that a client made; those are saved only from the default context")
 	}
-}
-
-// captureTab is nil for a tab that has closed.
-func (t *Tracker) captureTab(ctx context.Context, p *page) *checkpoint.Tab {
-	select {
-	case <-p.attached:
-	case <-ctx.Done():
-		return nil
-	}
-	var past history
-	brief, cancel := context.WithTimeout(ctx, pageWait)
-	defer cancel()
-	// Between two documents, Chromium refuses for a moment.
-	for t.Attachment.Call(brief, p.session, "Page.getNavigationHistory", nil, &past) != nil {
-		t.mu.Lock()
-		open := slices.Contains(t.pages, p)
-		t.mu.Unlock()
-		if !open {
-			return nil
-		}
-		if brief.Err() != nil {
-			t.note("a tab did not give its address, and was not saved")
-			return nil
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	tab := &checkpoint.Tab{}
-	for i, entry := range past.Entries {
-		if entry.URL == "" || strings.HasPrefix(entry.URL, "blob:") {
-			entry.URL = "about:blank"
-		}
-		// Navigating to the same address again would add no entry.
-		if n := len(tab.History); n == 0 || tab.History[n-1] != entry.URL {
-			tab.History = append(tab.History, entry.URL)
-		}
-		if i == past.Index {
-			tab.Index = len(tab.History) - 1
-		}
-	}
-	if tab.History == nil {
-		tab.History = []string{"about:blank"}
-	}
-	if origin := originOf(tab.History[tab.Index]); origin != "" {
-		t.capturePlace(brief, p, origin, tab)
-	}
-	return tab
-}
-
-func (t *Tracker) capturePlace(ctx context.Context, p *page, origin string, tab *checkpoint.Tab) {
-	var layout struct {
-		Viewport struct {
-			X float64 `json:"pageX"`
-			Y float64 `json:"pageY"`
-		} `json:"cssVisualViewport"`
-	}
-	// An error page has no storage, and says so at once.
-	stored, _ := readItems(ctx, t.Attachment, p.session, origin, false)
-	if t.Attachment.Call(ctx, p.session, "Page.getLayoutMetrics", nil, &layout) != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		t.note("a tab of " + origin + " did not answer, so its sessionStorage and scroll position were not saved")
-	}
-	tab.SessionStorage, tab.ScrollX, tab.ScrollY = listItems(stored), layout.Viewport.X, layout.Viewport.Y
 }

@@ -128,7 +128,7 @@ func (t *Tracker) restoreTab(ctx context.Context, p *page, tab checkpoint.Tab) *
 		err = s.put(ctx, "sessionStorage", origin, tab.SessionStorage)
 	}
 	t.mu.Lock()
-	p.staged = false
+	p.staged, p.last = false, &tab
 	t.navigated(p, address, true)
 	t.mu.Unlock()
 	if err == nil && origin != "" {

@@ -76,6 +76,8 @@ type page struct {
 	// travelled says that it has shown something other than a blank page.
 	travelled bool
 	primer    *primer
+	// last is its latest reading, or what it was restored from, or nil. It stands in for what cannot be read.
+	last *checkpoint.Tab
 }
 
 // Start gives the browser what was saved, and waits for that only if there are tabs, which may still be loading.

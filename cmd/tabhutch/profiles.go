@@ -83,7 +83,19 @@ func exportCommand() *cobra.Command {
 }
 
 // replaceFile writes a file whole or not at all, readable by its owner alone.
+// A pipe or a device is written to, and a link is followed.
 func replaceFile(path string, content io.Reader) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		special, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(special, content)
+		return errors.Join(err, special.Close())
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
 	aside, err := os.CreateTemp(filepath.Dir(path), ".tabhutch-")
 	if err != nil {
 		return err

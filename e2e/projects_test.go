@@ -90,7 +90,7 @@ func TestAKeySeesOnlyItsOwnProject(t *testing.T) {
 func TestAProjectIsHeldToItsLimits(t *testing.T) {
 	t.Parallel()
 	s, ctx, site := start(t, serverPosture().and("PRICES_CPU_HOUR=3600000")), t.Context(), newSite(t).URL
-	key, hutch := s.newKey("red", api.Limits{SessionsAwake: new(int64(1)), BytesKept: new(int64(1000)), Proxies: new(false)})
+	key, hutch := s.newKey("red", api.Limits{SessionsAwake: new(int64(1)), BytesKept: new(int64(10000)), Proxies: new(false)})
 	made := must(hutch.CreateBrowser(ctx, api.CreateBrowser{Name: "a", SleepAfterSeconds: new(0.0)}))
 	s.awaitState(made.ID, api.Paused)
 	p := s.connect("token=" + key.Key).newPage().open(site)
@@ -104,12 +104,12 @@ func TestAProjectIsHeldToItsLimits(t *testing.T) {
 	s.refusal("/?proxy=http://a.test:1&token="+key.Key).refused(t, api.ProxyNotAllowed, "project")
 	contains(t, "a context's proxy", p.failure("", "Target.createBrowserContext", object{"proxyServer": "http://a.test:1"}), "project")
 
-	must(hutch.PutFile(ctx, "a", "one", noise(600)))
-	_, err = hutch.PutFile(ctx, "a", "two", noise(600))
+	must(hutch.PutFile(ctx, "a", "one", noise(6000)))
+	_, err = hutch.PutFile(ctx, "a", "two", noise(6000))
 	refusedWith(t, err, api.LimitReached, "bytes_kept")
-	equal(t, "bytes kept", s.look(made.ID).Usage.BytesKept, 600)
+	equal(t, "bytes kept", s.look(made.ID).Usage.BytesKept/1000, 6) // its tabs are kept too
 	check(hutch.DeleteFile(ctx, "a", "one"))
-	must(hutch.PutFile(ctx, "a", "two", noise(600)))
+	must(hutch.PutFile(ctx, "a", "two", noise(6000)))
 
 	for meter, limits := range map[string]api.Limits{"cpu_ms": {CPUMillis: new(int64(1))}, "gib_hours": {GiBHours: new(1e-9)}, "bytes_out": {BytesOut: new(int64(1))}} {
 		must(s.api().SetLimits(ctx, "red", limits))
@@ -120,7 +120,7 @@ func TestAProjectIsHeldToItsLimits(t *testing.T) {
 	}
 
 	used := must(hutch.Usage(ctx, "")).Projects[0].Usage
-	equal(t, fmt.Sprintf("the meters of %+v", used), used.CPUMillis >= s.look(made.ID).Usage.CPUMillis && s.look(made.ID).Usage.CPUMillis > 0 && used.BytesKept == 600, true)
+	equal(t, fmt.Sprintf("the meters of %+v", used), used.CPUMillis >= s.look(made.ID).Usage.CPUMillis && s.look(made.ID).Usage.CPUMillis > 0 && used.BytesKept/1000 == 6, true)
 	equal(t, "cost", used.Cost, float64(used.CPUMillis))
 	s.request(http.MethodPut, "/v1/projects/a%20b/limits?token=sesame", nil).refused(t, api.BadRequest, "project")
 	s.get("/v1/usage?month=May&token=sesame").refused(t, api.BadRequest, "month")

@@ -217,6 +217,22 @@ func TestNamedSessionsOutliveTheirBrowsersAndTheirServer(t *testing.T) {
 	})
 }
 
+func TestANamedSessionWhoseClientLeavesInADrainIsKept(t *testing.T) {
+	t.Parallel()
+	s, site := start(t, with("DRAIN_TIMEOUT_MS=600000")), newSite(t).URL
+	made := s.create(`{"name": "a"}`)
+	p := join(t, made.WSURL).firstPage().open(site + "/kept")
+	s.signal(syscall.SIGTERM)
+	eventually(t, "it drains", func() bool { return s.get("/ready").status != http.StatusOK })
+	p.mark("late")
+	p.close()
+	<-s.exited
+	s = start(t, s.setup)
+	equal(t, "the state", s.look("a").State, api.Asleep)
+	join(t, must(s.api().WakeBrowser(t.Context(), "a")).WSURL).pageAt("/kept").shows("[document.cookie, localStorage.mark]", "login=late,late")
+	check(s.api().DeleteBrowser(t.Context(), "a"))
+}
+
 func TestSleepsAndWakesRace(t *testing.T) {
 	t.Parallel()
 	s, site := start(t, setup{}), newSite(t).URL

@@ -35,6 +35,7 @@ func baseFlags() []string {
 
 		// What clients expect of a browser that they launched themselves.
 		"--allow-pre-commit-input",
+		"--disable-back-forward-cache",
 		"--disable-background-timer-throttling",
 		"--disable-backgrounding-occluded-windows",
 		"--disable-renderer-backgrounding",

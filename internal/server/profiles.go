@@ -24,12 +24,11 @@ func (s *Server) profileName(r *http.Request) (string, error) {
 }
 
 func (s *Server) listProfiles(w http.ResponseWriter, r *http.Request) error {
-	query := r.URL.Query()
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "100"))
-	if err != nil || limit < 1 || limit > 1000 {
-		return api.Errorf(api.BadRequest, "limit must be from 1 to 1000")
+	limit, err := parseLimit(r)
+	if err != nil {
+		return err
 	}
-	page, err := s.options.Profiles.List(r.Context(), callerOf(r).Only(), query.Get("cursor"), limit)
+	page, err := s.options.Profiles.List(r.Context(), callerOf(r).Only(), r.URL.Query().Get("cursor"), limit)
 	return answer(w, http.StatusOK, page, err)
 }
 

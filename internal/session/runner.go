@@ -122,6 +122,10 @@ func (r *runner) handle(e event[detail]) {
 	case slept:
 		r.parted = true
 	case released:
+		// In a drain, the last release ends it. For one that lasts, any other ending would be for good.
+		if r.now.draining && r.spec.Lasting {
+			e.with.ending = shutDown()
+		}
 		r.lastRelease = e.with.ending
 	case lost:
 		if e.with.running != r.current() {

@@ -6,9 +6,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/portable"
@@ -107,28 +104,4 @@ func Resume(ctx context.Context, options Options, memo Memo) (*Tracker, error) {
 		_ = t.Attachment.Call(ctx, "", "Target.closeTarget", map[string]string{"targetId": target}, nil) // it may have been closing
 	}
 	return t, err
-}
-
-func newTracker(options Options, from checkpoint.Portable) *Tracker {
-	t := &Tracker{
-		Options: options, restored: make(chan struct{}), shared: newStore(from.State),
-		stages: map[string]*stage{}, private: map[string]bool{}, serviceWorkers: map[string]bool{},
-	}
-	t.intercept = sync.OnceFunc(func() {
-		t.Attachment.Tell("Fetch.enable", jsontext.Value(`{"patterns":[{"resourceType":"Document"}]}`))
-	})
-	t.holdWindow = sync.OnceFunc(func() {
-		if _, err := t.openPrivate(map[string]any{"url": "about:blank", "background": true}); err != nil {
-			t.note("session cookies are lost if the last tab is closed: " + err.Error())
-		}
-	})
-	for _, origin := range from.Workers {
-		t.serviceWorkers[origin] = true
-	}
-	return t
-}
-
-func (t *Tracker) follow() {
-	t.Attachment.Tell("Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"tab"},{"type":"page"},{"type":"service_worker"}]}`))
-	t.workers.Go(func() { t.Attachment.Listen(t.notice) })
 }

@@ -1,13 +1,14 @@
 // tabhutch's API, as far as the scenarios need it.
-import type { Subject } from './subjects/subject.ts';
+import type { Server } from './subjects/subject.ts';
 
 export interface Session {
   id: string;
   state: string;
   ws_url: string;
+  usage: { bytes_kept: number };
 }
 
-export async function request<T>(server: Subject, method: string, path: string, body?: object): Promise<T> {
+export async function request<T>(server: Server, method: string, path: string, body?: object): Promise<T> {
   const headers = { authorization: `Bearer ${server.token}` };
   const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body: JSON.stringify(body) });
   if (!response.ok) throw new Error(await response.text());
@@ -15,7 +16,7 @@ export async function request<T>(server: Subject, method: string, path: string, 
 }
 
 /** Calls a route beneath /v1/browsers. */
-export const call = (server: Subject, method: string, path: string, body?: object) => request<Session>(server, method, `/v1/browsers${path}`, body);
+export const call = (server: Server, method: string, path: string, body?: object) => request<Session>(server, method, `/v1/browsers${path}`, body);
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();

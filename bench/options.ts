@@ -4,14 +4,14 @@ import { parseArgs } from 'node:util';
 import { clientNames } from './clients.ts';
 import { pageNames } from './pages.ts';
 
-const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'named', 'profiles'] as const;
+const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'named', 'profiles', 'checkpoints', 'sleepers'] as const;
 const subjectNames = [
   'tabhutch', 'tabhutch-full', 'pool-shell', 'pool-full', 'browserless-shell', 'browserless-full',
 ] as const;
 
 export const usage = `Usage: node bench/main.ts [options]
 
-What to measure (comma-separated lists; the default is all)
+What to measure (comma-separated lists; the default is all but sleepers, which takes 10 GB of disk)
   --only LIST           ${scenarioNames.join(', ')}
   --subjects LIST       ${subjectNames.join(', ')}
   --clients LIST        ${clientNames.join(', ')}
@@ -84,7 +84,7 @@ export function parseOptions(args: string[]) {
   const repeated = [...subjectNames, ...added].find((name, i, all) => all.indexOf(name) !== i);
   if (repeated) throw new Error(`two subjects are named ${repeated}`);
   return {
-    only: choose('only', values.only, scenarioNames),
+    only: choose('only', values.only ?? scenarioNames.filter((name) => name !== 'sleepers').join(), scenarioNames),
     subjects: choose('subjects', values.subjects, subjectNames, added),
     clients: choose('clients', values.clients, clientNames),
     pages: choose('pages', values.pages, pageNames),

@@ -3,13 +3,15 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
 import type { Failure, Run } from './run.ts';
+import { measureCheckpoints, measureSleepers } from './scenarios/checkpoints.ts';
 import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
-import { measureNamed, type Named } from './scenarios/named.ts';
+import { measureNamed } from './scenarios/named.ts';
 import { measureProfiles } from './scenarios/profiles.ts';
 import { measureProxy } from './scenarios/proxy.ts';
 import { measureRates, type Rate } from './scenarios/rate.ts';
+import type { Named } from './scenarios/samples.ts';
 import { measureWire } from './scenarios/wire.ts';
 import { browserlessPackage } from './subjects/browserless.ts';
 import type { Subject } from './subjects/subject.ts';
@@ -29,6 +31,7 @@ export interface Results {
   proxy: Overhead[];
   named: Named[];
   profiles: Named[];
+  checkpoints: Named[];
   waits: Run['waits'];
   failures: Failure[];
 }
@@ -42,7 +45,7 @@ export async function measure(run: Run): Promise<Results> {
   // Memory goes first, while stocks that follow demand are still small.
   const before = await idleServers();
   const memory = await when('memory', measureMemory);
-  if (only.some((name) => !['memory', 'wire', 'proxy', 'named', 'profiles'].includes(name))) await warmUp(run);
+  if (only.some((name) => ['first-page', 'burst', 'rate'].includes(name))) await warmUp(run);
   const latency = [...(await when('first-page', measureSpaced)), ...(await when('burst', measureBursts))];
   const wire = await when('wire', measureWire);
   const proxy = await when('proxy', measureProxy);
@@ -50,6 +53,7 @@ export async function measure(run: Run): Promise<Results> {
   const named = await when('named', measureNamed);
   const profiles = await when('profiles', measureProfiles);
   const after = await idleServers();
+  const checkpoints = [...(await when('checkpoints', measureCheckpoints)), ...(await when('sleepers', measureSleepers))];
 
   return {
     date: new Date().toISOString(),
@@ -66,6 +70,7 @@ export async function measure(run: Run): Promise<Results> {
     proxy,
     named,
     profiles,
+    checkpoints,
     waits: run.waits,
     failures: run.failures,
   };

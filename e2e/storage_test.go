@@ -219,6 +219,7 @@ func TestWhatEachFormatStoredStillOpens(t *testing.T) {
 		client.pageAt("/seen/2").shows("[window.seen, scrollY, history.length]", "login=one,one,tab,500,3")
 		client.pageAt("/seen/own").shows("window.seen", "login=own,own,")
 		client.wantLogin("one")
+		join(t, s.create(`{"checkpoint": "`+string(must(os.ReadFile(filepath.Join(fixture, "checkpoint"))))+`"}`).WSURL).pageAt("/seen/2").shows("window.seen", "login=one,one,tab")
 		s.withProfile("p").wantLogin("one")
 		s.put("/v1/profiles/imported", string(must(os.ReadFile(filepath.Join(fixture, "profile.tar.zst")))))
 		s.withProfile("imported").wantLogin("one")
@@ -239,6 +240,7 @@ func makeFixture(t *testing.T, how setup, dir string) {
 	client.put("a.txt", "content")
 	key, _ := s.newKey("red", api.Limits{SessionsAwake: new(int64(3))})
 	files := map[string]string{"profile.tar.zst": s.export("p", "archive"), "secret": filepath.Base(made.CDPURL), "project-key": key.Key}
+	files["checkpoint"] = must(s.api().CreateCheckpoint(t.Context(), "a")).ID
 	s.signal(syscall.SIGTERM)
 	<-s.exited
 	files["data/records.db"] = string(must(os.ReadFile(filepath.Join(s.dataDir(), "records.db"))))

@@ -4,7 +4,7 @@ import type { Results } from '../results.ts';
 import { crowd } from '../run.ts';
 import type { Latency } from '../scenarios/latency.ts';
 import { holdMs } from '../scenarios/memory.ts';
-import type { Named } from '../scenarios/named.ts';
+import type { Named } from '../scenarios/samples.ts';
 import { rampMs, windowsEach } from '../scenarios/rate.ts';
 import { direct, type Overhead } from '../scenarios/direct.ts';
 import { quietMs } from '../wait.ts';
@@ -26,6 +26,7 @@ export function report(results: Results): string {
     overhead('The proxy', `"${direct}" is the same browser with the same flags, no jail and no proxy. A download counts once it is at the client's path.`, results.proxy),
     samples('Named sessions', 'With a bare WebSocket client.', results.named),
     samples('Profiles', 'Each profile is read-only when it is started from. A first page is with Puppeteer unless it says otherwise.', results.profiles),
+    samples('Checkpoints', 'At memory fidelity, up to a first evaluate. A branch includes the dump of its source. The reload is in a plain Chromium.', results.checkpoints),
     targets(results),
     failures(results),
   ].filter(Boolean).join('\n\n');

@@ -6,11 +6,7 @@ import { tree } from '../proc.ts';
 import type { Run } from '../run.ts';
 import type { Subject } from '../subjects/subject.ts';
 import { until } from '../wait.ts';
-
-export interface Named {
-  measure: string;
-  samplesMs: number[];
-}
+import type { Named } from './samples.ts';
 
 const crowd = 100;
 const watchMs = 5000;

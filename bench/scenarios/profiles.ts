@@ -3,23 +3,9 @@ import { readFileSync } from 'node:fs';
 import puppeteer, { type Page } from 'puppeteer-core';
 import { call, request, timed } from '../api.ts';
 import { clientCalls, clientNames, visit } from '../clients.ts';
-import { inTurn, type Run } from '../run.ts';
+import type { Run } from '../run.ts';
 import type { Subject } from '../subjects/subject.ts';
-import type { Named } from './named.ts';
-
-type Sampler = [measure: string, sample: () => Promise<number>];
-
-/** Samples each in turn, after one round that is not counted. */
-async function sideBySide(run: Run, samplers: Sampler[], rounds = 2 * run.options.samples): Promise<Named[]> {
-  const results = samplers.map(([measure, sample]) => ({ measure, sample, samplesMs: [] as number[] }));
-  for (let round = 0; round <= rounds; round++) {
-    for (const { sample, samplesMs } of inTurn(results, round)) {
-      await run.settle();
-      samplesMs.push(await sample());
-    }
-  }
-  return results.map(({ measure, samplesMs }) => ({ measure, samplesMs: samplesMs.slice(1) }));
-}
+import { sideBySide, type Named, type Sampler } from './samples.ts';
 
 const reading = (server: Subject, profile: string) => ({ url: `${server.url.split('?')[0]}?token=${server.token}&profile=${profile}&readOnly=1` });
 

@@ -1,9 +1,11 @@
 // Serves the test site, in a process of its own so that a busy client cannot delay a page.
 import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
+import { applicationFiles } from '../application.ts';
 import { downloadBytes, siteFiles } from '../pages.ts';
 
 const files = siteFiles();
+for (const [path, type, body] of applicationFiles()) files.set(path, { type, body });
 const megabyte = Buffer.alloc(1e6, 'x');
 
 createServer((request, response) => {

@@ -178,6 +178,26 @@ func TestNoTwoBranchesShareRandomState(t *testing.T) {
 	equal(t, "different ones", len(slices.Compact(slices.Sorted(slices.Values(hellos)))), len(hellos))
 }
 
+func TestABranchKeepsItsMemoryAmidADownload(t *testing.T) {
+	t.Parallel()
+	site, rest := newSite(t), make(chan struct{})
+	site.routes.HandleFunc("/slow", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/octet-stream")
+		_, _ = w.Write(make([]byte, 100_000))
+		select {
+		case <-rest:
+		case <-r.Context().Done():
+		}
+	})
+	s := start(t, withCRIU(t, with("POOL_MIN_READY=0")))
+	p := join(t, s.create(`{"name": "a", "fidelity": "memory"}`).WSURL).firstPage().open(site.URL)
+	p.eval(begin)
+	p.eval(`Object.assign(document.createElement("a"), {href: "/slow", download: "slow"}).click()`)
+	eventually(t, "it is arriving", func() bool { return strings.Contains(s.sh("a", "find . -size +1"), ".crdownload") })
+	defer close(rest)
+	join(t, s.branch("a", api.Branch{}, api.MemoryFidelity)[0].WSURL).attach(p.target).carriesOn(9)
+}
+
 func TestTheSameCallsWorkAtDiskFidelity(t *testing.T) {
 	t.Parallel()
 	how := newApp(t)

@@ -43,6 +43,9 @@ func (l Links) Make() (err error) {
 // userData is Chromium's user data folder, in a browser's own. The disk layer's paths are relative to it.
 const userData = "profile"
 
+// partial holds the files that are still arriving in a session's folder. Those that the browser writes are in folders of it.
+const partial = ".partial"
+
 // storageFolders are all that the disk layer holds. Their files are opaque.
 func storageFolders() []string {
 	return []string{"Default/File System", "Default/IndexedDB", "Default/Service Worker", "Default/WebStorage"}
@@ -95,7 +98,7 @@ func listFiles(root *os.Root, bound int64) (listing, error) {
 	l := listing{root: root, prefix: "."}
 	err := l.walk([]string{"."}, bound, func(e entry) bool {
 		top, _, _ := strings.Cut(e.name, "/")
-		return top != "." && top != ".partial" && e.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) == 0
+		return top != "." && top != partial && e.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) == 0
 	})
 	return l, err
 }

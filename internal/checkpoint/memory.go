@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -66,8 +67,11 @@ func (m *Memory) Complete(browser *os.Root, bound int64, manifest any) error {
 	rest := listing{root: browser, prefix: "."}
 	top, err := rest.children(".")
 	if err == nil {
-		err = rest.walk(slices.DeleteFunc(top, func(name string) bool { return name == "files" }), bound, func(e entry) bool {
-			return !inDisk[e.name] && e.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) == 0
+		// The browser has each unfinished download open, and does not come back without it.
+		const arriving = "files/" + partial
+		err = rest.walk(append(slices.DeleteFunc(top, func(name string) bool { return name == "files" }), arriving), bound, func(e entry) bool {
+			upload := path.Dir(e.name) == arriving && !e.IsDir()
+			return !inDisk[e.name] && !upload && e.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) == 0
 		})
 	}
 	if err == nil && rest.leftOut != nil {

@@ -198,6 +198,16 @@ func TestABranchKeepsItsMemoryAmidADownload(t *testing.T) {
 	join(t, s.branch("a", api.Branch{}, api.MemoryFidelity)[0].WSURL).attach(p.target).carriesOn(9)
 }
 
+func TestABranchKeepsItsMemoryWhileACommandWrites(t *testing.T) {
+	t.Parallel()
+	s := start(t, withCRIU(t, with("POOL_MIN_READY=0")))
+	s.create(`{"name": "a", "fidelity": "memory", "sleep_after_seconds": 600}`)
+	s.sh("a", "head -c 20000000 /dev/urandom | tee large >~/large")
+	must(s.api().Exec(t.Context(), "a", api.Exec{Cmd: []string{"sh", "-c", "while :; do echo >>log; echo >~/new; mv ~/new ~/old; done"}, Detach: true}))
+	s.branch("a", api.Branch{}, api.MemoryFidelity)
+	equal(t, "the command runs on", s.sh("a", "rm log; until [ -e log ]; do sleep 0.01; done"), "0 ")
+}
+
 func TestTheSameCallsWorkAtDiskFidelity(t *testing.T) {
 	t.Parallel()
 	how := newApp(t)

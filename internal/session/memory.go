@@ -78,7 +78,7 @@ func (b *running) reseed(ctx context.Context, stir bool) (notes []string, err er
 	return notes, nil
 }
 
-// dump makes the memory layer of a browser that is running, and leaves it stopped. If it fails, the browser runs on.
+// dump makes the memory layer of a browser that is running, and leaves it stopped and frozen. If it fails, the browser runs on.
 func (s *Session) dump(ctx context.Context, b *running) (*checkpoint.Memory, error) {
 	// It is never called off: CRIU has its own code in each process meanwhile, and only it can take that out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*captureLimit)
@@ -128,10 +128,9 @@ func (s *Session) Copy(ctx context.Context) (made Copy, err error) {
 		}
 		if made.Image != nil {
 			defer b.Continue()
-		} else {
-			b.Tree().Freeze()
-			defer b.Tree().Thaw()
 		}
+		b.Tree().Freeze()
+		defer b.Tree().Thaw()
 		saved, err := s.write(ctx, b, how)
 		if made.Checkpoint = saved.Checkpoint; failure != nil {
 			made.Notes = append(slices.Clip(made.Notes), failure.Error())

@@ -24,8 +24,8 @@ type manifest struct {
 	Memo jsontext.Value `json:"memo"`
 }
 
-// Dump makes a browser's memory layer, and leaves the browser stopped until its Continue. If it fails, the
-// browser runs on. memo is asked for once it has stopped. Its folder may hold up to bound bytes.
+// Dump makes a browser's memory layer, and leaves its tree frozen, and the browser stopped until its Continue. If it
+// fails, both run on. memo is asked for once it has stopped. Its folder may hold up to bound bytes.
 func Dump(ctx context.Context, b *engine.Browser, bound int64, memo func() any) (*checkpoint.Memory, error) {
 	memory, err := checkpoint.NewMemory(b.ScratchDir())
 	if err != nil {
@@ -33,8 +33,11 @@ func Dump(ctx context.Context, b *engine.Browser, bound int64, memo func() any) 
 	}
 	image, err := b.Dump(ctx, memory.Images())
 	if err == nil {
+		// A command may be writing in the folder.
+		b.Tree().Freeze()
 		folder, _ := b.Tree().Folder()
 		if err = memory.Complete(folder, bound, manifest{image, cdp.Marshal(memo())}); err != nil {
+			b.Tree().Thaw()
 			b.Continue()
 		}
 	}

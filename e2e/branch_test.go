@@ -208,6 +208,23 @@ func TestABranchKeepsItsMemoryWhileACommandWrites(t *testing.T) {
 	equal(t, "the command runs on", s.sh("a", "rm log; until [ -e log ]; do sleep 0.01; done"), "0 ")
 }
 
+func TestADialogIsDismissedInABranchAndStaysInItsSource(t *testing.T) {
+	t.Parallel()
+	s := start(t, withCRIU(t, with("POOL_MIN_READY=0", "CHROME_EXECUTABLE_PATH="+fullPath)))
+	p := join(t, s.create(`{"name": "a", "fidelity": "memory"}`).WSURL).firstPage().open(newSite(t).URL)
+	p.call(p.session, "Page.enable", nil)
+	p.start(`window.agreed = confirm("Sure?")`)
+	p.event("Page.javascriptDialogOpening")
+	branch := must(s.api().Branch(t.Context(), "a", api.Branch{}))[0]
+	p.call(p.session, "Page.handleJavaScriptDialog", object{"accept": true})
+	equal(t, "the source's answer", p.eval("agreed"), "true")
+	other := join(t, branch.WSURL)
+	if !slices.Contains(other.pages(), p.target) {
+		t.Fatal("the branch's tab is stuck")
+	}
+	equal(t, "the branch's answer", other.attach(p.target).eval("agreed"), "false")
+}
+
 func TestTheSameCallsWorkAtDiskFidelity(t *testing.T) {
 	t.Parallel()
 	how := newApp(t)

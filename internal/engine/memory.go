@@ -107,6 +107,8 @@ type Restore struct {
 	Finish func(*Browser) error
 	// Into is what Hibernate left of it, or nil.
 	Into *Dormant
+	// Dialogs are the CDP sessions that saw a dialog open which still was at the dump. No new one can close it.
+	Dialogs []string
 }
 
 // Dormant is what the server's side of a browser needs to outlast its processes. Its attachments stay open meanwhile.
@@ -135,6 +137,11 @@ func (b *Browser) resume(ctx context.Context, from *Restore) error {
 	}
 	b.Continue()
 	if from.Into == nil {
+		for _, session := range from.Dialogs {
+			// Under an id from before the dump, whose answer is dropped.
+			dismiss := fmt.Appendf(nil, `{"id":%d,"sessionId":%q,"method":"Page.handleJavaScriptDialog","params":{"accept":false}}`, from.Image.Pipe.LastID, session)
+			_, _ = b.line.Write(append(dismiss, 0)) // the reader reports a dead pipe
+		}
 		b.mux.Shed(from.Image.Pipe)
 	}
 	return b.readVersion(ctx, b.mux.Call)

@@ -122,6 +122,19 @@ func (k *Keeper) dismissAbandoned() {
 	}
 }
 
+// Dialogs lists the CDP sessions that can close the open dialogs. It is for a browser that is stopped.
+func (k *Keeper) Dialogs() (sessions []string) {
+	k.attachment.Flush()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for session, p := range k.pages {
+		if p.dialog {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions
+}
+
 // ClientLeft is told when a client's attachment has closed.
 func (k *Keeper) ClientLeft() {
 	k.mu.Lock()

@@ -16,6 +16,12 @@ import (
 	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
+// memo is what a memory layer holds for the attendants of the browser that is restored from it.
+type memo struct {
+	states.Memo
+	Dialogs []string `json:"dialogs,omitempty"`
+}
+
 // restore brings a browser back from a checkpoint's memory layer, which is image if that is not nil.
 func (s *Session) restore(ctx context.Context, from checkpoint.Checkpoint, image *checkpoint.Memory, hibernated *running) (*running, error) {
 	options := s.manager.options
@@ -27,9 +33,9 @@ func (s *Session) restore(ctx context.Context, from checkpoint.Checkpoint, image
 	if err != nil {
 		return nil, err
 	}
-	var memo states.Memo
-	restoration := supply.Restoration{Memory: image, Memo: &memo, Layers: b.saves.saver.RestoreAll, LayersBytes: from.Disk.Size, Open: func(browser *engine.Browser) {
-		if s.openNetwork(browser); memo.PrivateOpen {
+	var kept memo
+	restoration := supply.Restoration{Memory: image, Memo: &kept, Layers: b.saves.saver.RestoreAll, LayersBytes: from.Disk.Size, Open: func(browser *engine.Browser) {
+		if s.openNetwork(browser); kept.PrivateOpen {
 			browser.Network.OpenPrivate()
 		}
 	}}
@@ -38,7 +44,7 @@ func (s *Session) restore(ctx context.Context, from checkpoint.Checkpoint, image
 	}
 	order := s.spec.order()
 	if order.Custom, err = restoration.Custom(); err == nil {
-		order.TimeZone = s.spec.TimeZone
+		order.TimeZone, order.Restore.Dialogs = s.spec.TimeZone, kept.Dialogs
 		err = s.lease(ctx, b, order)
 	}
 	if err != nil {
@@ -49,7 +55,7 @@ func (s *Session) restore(ctx context.Context, from checkpoint.Checkpoint, image
 		return b, nil
 	}
 	b.attendants, err = s.attend(ctx, b.Browser, true, func(ctx context.Context, options states.Options) (*states.Tracker, error) {
-		return states.Resume(ctx, options, memo)
+		return states.Resume(ctx, options, kept.Memo)
 	})
 	if err == nil && s.spec.Branched {
 		b.notes, err = b.reseed(ctx, true)
@@ -87,7 +93,7 @@ func (s *Session) dump(ctx context.Context, b *running) (*checkpoint.Memory, err
 	_, err := b.reseed(ctx, false)
 	var memory *checkpoint.Memory
 	if err == nil {
-		memory, err = supply.Dump(ctx, b.Browser, s.manager.options.DiskBytes, func() any { return b.tracker.Memo() })
+		memory, err = supply.Dump(ctx, b.Browser, s.manager.options.DiskBytes, func() any { return memo{b.tracker.Memo(), b.keeper.Dialogs()} })
 	}
 	if err != nil {
 		s.manager.options.Log.Warn("a session's memory could not be saved", "session", s.ID, "error", err)

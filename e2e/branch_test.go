@@ -225,6 +225,25 @@ func TestADialogIsDismissedInABranchAndStaysInItsSource(t *testing.T) {
 	equal(t, "the branch's answer", other.attach(p.target).eval("agreed"), "false")
 }
 
+func TestACheckpointChangesNothingForLaterPopupsAndWorkers(t *testing.T) {
+	t.Parallel()
+	s, site := start(t, withCRIU(t, with("POOL_MIN_READY=0"))), newSite(t)
+	site.routes.HandleFunc("/shared.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		fmt.Fprint(w, `onconnect = e => { e.ports[0].postMessage("answered"); close() }`)
+	})
+	made := s.create(`{"name": "a", "fidelity": "memory"}`)
+	p := join(t, made.WSURL).firstPage()
+	for range 2 {
+		must(s.api().CreateCheckpoint(t.Context(), "a"))
+		equal(t, "a shared worker that starts again", p.open(site.URL).eval(`new Promise(done => {
+			new SharedWorker("/shared.js").port.onmessage = e => setTimeout(done, 100, e.data);
+			setTimeout(done, 5000, "silent");
+		})`), "answered")
+	}
+	node(t, "memory.popups", object{"cdp": made.CDPURL, "site": site.URL})
+}
+
 func TestTheSameCallsWorkAtDiskFidelity(t *testing.T) {
 	t.Parallel()
 	how := newApp(t)

@@ -19,3 +19,13 @@ export async function doze({ cdp, ws, site, look }) {
   await pages[1].reload();
   await Promise.all([playwright.close(), browser.disconnect()]);
 }
+
+export async function popups({ cdp, site }) {
+  const browser = await chromium.connectOverCDP(cdp);
+  const context = await browser.newContext();
+  await context.addInitScript('window.prepared = true');
+  const page = await context.newPage();
+  await page.goto(site);
+  for (let i = 0; i < 3; i++) assert.equal(await page.evaluate('open("").prepared'), true);
+  await browser.close();
+}

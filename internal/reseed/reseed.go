@@ -36,11 +36,12 @@ type Reseeder struct {
 	worlds map[string][]int
 }
 
-// Start replaces Math.random in each document from now on, ahead of its scripts.
+// Start replaces Math.random in each document from now on, ahead of its scripts. Those of a new tab's first may come sooner.
 func Start(ctx context.Context, attachment *mux.Attachment) (*Reseeder, error) {
 	r := &Reseeder{attachment: attachment, worlds: map[string][]int{}}
 	r.listener.Go(func() { attachment.Listen(r.notice) })
-	return r, attachment.Call(ctx, "", "Target.setAutoAttach", jsontext.Value(`{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":true}`), nil)
+	// Not by auto-attaching: a popup would then wait to be resumed, and resuming it here would be before a client had prepared it.
+	return r, attachment.Call(ctx, "", "Target.setDiscoverTargets", jsontext.Value(`{"discover":true,"filter":[{"type":"page"}]}`), nil)
 }
 
 // Wait returns once the browser has gone.
@@ -54,6 +55,8 @@ func (r *Reseeder) notice(event cdp.Message) {
 		} `json:"context"`
 	}
 	switch method := string(event.Method); {
+	case method == "Target.targetCreated" && event.Decode(&about) == nil:
+		r.attachment.Tell("Target.attachToTarget", map[string]any{"targetId": about.Info.ID, "flatten": true})
 	case method == "Target.attachedToTarget" && event.Decode(&about) == nil:
 		r.mu.Lock()
 		r.worlds[about.Session] = nil
@@ -78,7 +81,6 @@ func (r *Reseeder) follow(target cdp.Attached) {
 	}
 	// A new worker has a generator of its own, so it need not wait.
 	tell("Target.setAutoAttach", jsontext.Value(`{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":false,"filter":[{"type":"iframe"},{"type":"worker"}]}`))
-	tell("Runtime.runIfWaitingForDebugger", struct{}{})
 }
 
 // Sweep replaces Math.random in every world that there is now. stir is for a
@@ -86,6 +88,19 @@ func (r *Reseeder) follow(target cdp.Attached) {
 func (r *Reseeder) Sweep(ctx context.Context, stir bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	// The list comes after the answers to the attaches that are under way.
+	r.attachment.Flush()
+	var workers cdp.Targets
+	if err := r.attachment.Call(ctx, "", "Target.getTargets", jsontext.Value(`{"filter":[{"type":"shared_worker"},{"type":"service_worker"}]}`), &workers); err != nil {
+		return fmt.Errorf("list the workers to have Math.random reseeded: %w", err)
+	}
+	// Only meanwhile. A shared worker that ends while attached does not start again, and the browser crashes when Playwright next connects.
+	for _, worker := range workers.List {
+		var attached cdp.Attached
+		if r.attachment.Call(ctx, "", "Target.attachToTarget", map[string]any{"targetId": worker.ID, "flatten": true}, &attached) == nil {
+			defer r.attachment.Tell("Target.detachFromTarget", map[string]string{"sessionId": attached.Session})
+		}
+	}
 	// Each round finds the frames and workers of the one before.
 	for swept := map[string]bool{}; ; {
 		r.attachment.Flush()

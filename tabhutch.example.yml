@@ -34,6 +34,9 @@
 ## `error`.
 # log: info
 
+## Logs how long each launch, each wait for a browser and each navigation takes.
+# trace: false
+
 ## The account that a server started as root changes to, once it has its port
 ## and its cgroup.
 # user: ""
@@ -80,6 +83,10 @@ pool:
   # calibrate: true
 
 session:
+  ## That of a session which does not say: a browser of its own, or a context of
+  ## a shared one. One of `process`, `context`.
+  # isolation: process
+
   ## Ends a session whose client has sent nothing for this long; 0 is off.
   # idleTimeoutMs: 0
 
@@ -118,6 +125,29 @@ session:
   ## How long a browser is held for its client to resume after a broken
   ## connection; 0 is off.
   # resumeWindowMs: 0
+
+shared:
+  ## Most that one project's new contexts are spread over; `auto` is one for
+  ## each CPU, and at most 8. From 1 to 1024.
+  # browsers: auto
+
+  ## Age after which one takes no new contexts, and ends with its last; 0 is
+  ## never.
+  # maxAgeMs: 3600000
+
+  ## Contexts after which it does the same; 0 is never.
+  # maxUses: 1000
+
+daemon:
+  ## Commands neither use nor start it, as with `--no-daemon`.
+  # disabled: false
+
+  ## The socket of a private one, in a folder that only its user can enter. It
+  ## has a data folder of its own.
+  # socket: ""
+
+  ## How long it stays with no request and no session. At least 1.
+  # idleMs: 600000
 
 pressure:
   ## CPU use above which new clients are queued. From 1 to 100.

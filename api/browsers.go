@@ -16,12 +16,22 @@ const (
 	Ended  State = "ended"
 )
 
+// Placement is what keeps a session apart from the others.
+type Placement string
+
+const (
+	// InProcess is a browser of its own, in a jail of its own.
+	InProcess Placement = "process"
+	// InContext is a context of a browser that its project's sessions share.
+	InContext Placement = "context"
+)
+
 // CreateBrowser is the body of POST /v1/browsers. Every field is optional.
 type CreateBrowser struct {
 	Name              string            `json:"name,omitempty" pattern:"^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$" patternDescription:"1 to 63 letters, digits, dots, hyphens and underscores, starting with a letter or a digit" doc:"If a session has this name, that one is woken and returned."`
 	Labels            map[string]string `json:"labels,omitempty" maxProperties:"32" doc:"For finding it in a list."`
 	Kind              Kind              `json:"kind,omitempty" enum:"chromium-headless,chromium,lightpanda"`
-	Isolation         string            `json:"isolation,omitempty" enum:"process"`
+	Isolation         Placement         `json:"isolation,omitempty" enum:"process,context" doc:"A browser of its own, or a context of one that its project's sessions share."`
 	Size              Size              `json:"size,omitempty" enum:"small,medium,large,xlarge" doc:"1 CPU and 2 GiB, 2 and 2, 4 and 4, or 4 and 8. The default is no cap."`
 	SleepAfterSeconds *float64          `json:"sleep_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From the last client leaving until it is paused. The default is 10."`
 	SaveAfterSeconds  *float64          `json:"save_after_seconds,omitempty" minimum:"0" maximum:"1000000000" doc:"From being paused until it goes to disk. The default is 300 at memory fidelity. At disk fidelity, only memory pressure and a shutdown put it there unless this is given."`

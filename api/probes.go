@@ -15,6 +15,8 @@ type Pressure struct {
 	Queued         int       `json:"queued"`
 	Warm           int       `json:"warm"`
 	Parked         int       `json:"parked"`
+	Contexts       int       `json:"contexts"`
+	MaxContexts    int       `json:"maxContexts"`
 	MaxConcurrent  int       `json:"maxConcurrent"`
 	MaxQueued      int       `json:"maxQueued"`
 	IsAvailable    bool      `json:"isAvailable"`

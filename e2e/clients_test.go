@@ -27,9 +27,19 @@ func forEachBrowser(t *testing.T, test func(t *testing.T, how setup)) {
 	}
 }
 
+// forEachPlacement is forEachBrowser, with each as the default isolation.
+func forEachPlacement(t *testing.T, test func(t *testing.T, how setup)) {
+	for _, isolation := range []string{"process", "context"} {
+		t.Run(isolation, func(t *testing.T) {
+			t.Parallel()
+			forEachBrowser(t, func(t *testing.T, how setup) { test(t, how.and("SESSION_ISOLATION="+isolation)) })
+		})
+	}
+}
+
 func TestStockClients(t *testing.T) {
 	t.Parallel()
-	forEachBrowser(t, func(t *testing.T, how setup) {
+	forEachPlacement(t, func(t *testing.T, how setup) {
 		site := newSite(t).URL
 		primed, cold := start(t, how), start(t, how.and("POOL_MAX_SESSIONS=1", "POOL_MIN_READY=0"))
 		for name, use := range map[string]func(*testing.T, *server){

@@ -259,7 +259,7 @@ func (s *server) pressure() (pressure api.Pressure) {
 
 func (s *server) awaitRunning(n int) {
 	s.t.Helper()
-	eventually(s.t, fmt.Sprint(n, " sessions run"), func() bool { return s.pressure().Running == n })
+	eventually(s.t, fmt.Sprint(n, " sessions run"), func() bool { now := s.pressure(); return now.Running+now.Contexts == n })
 }
 
 // awaitPrimed waits until a warm browser has its spare tabs.

@@ -19,7 +19,7 @@ func layerOf(pkg string) int {
 		{"api", "policy", "recent"},
 		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate"},
 		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files"},
-		{"criu"},
+		{"criu", "share"},
 		{"engine", "gate", "localpath", "emulation", "reseed", "machine"},
 		{"keeper", "state", "profile", "supply"},
 		{"session", "doctor"},

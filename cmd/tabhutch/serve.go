@@ -5,7 +5,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -23,12 +22,9 @@ import (
 	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
-	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/named"
-	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/server"
 	"github.com/tabhutch/tabhutch/internal/session"
-	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 func serveCommand() *cobra.Command {
@@ -112,33 +108,29 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	defer cell.Close()
 	options.Isolation, options.ClosedDirs = cell.Isolation(), []string{cfg.DataDir, cell.Dir()}
 	launching := engineOptions(cfg, browser, cell, options.Network, log)
-	launching.Launched = options.Metrics.Launched
+	launching.Launched = func(took time.Duration, err error) {
+		if options.Metrics.Launched(took, err); cfg.Trace {
+			log.Info("trace", "step", "launch", session.Millis(took))
+		}
+	}
 	options.Engine = engine.New(launching)
 	if options.Pool, err = newPool(cfg, data, browser, options.Engine, log); err != nil {
 		return err
 	}
 	defer options.Pool.Close()
-	usual := supply.Line{Kind: api.Headless, Memory: cfg.Checkpoint.Fidelity == string(api.MemoryFidelity)}
-	browsers := supply.New(supply.Options{
-		Engine: options.Engine, Pool: options.Pool, KeptWarm: usual,
-		Other: func(ctx context.Context, line supply.Line) (*engine.Engine, error) {
-			return otherEngine(ctx, cfg, launching, line)
-		},
-	})
-	defer browsers.Close()
-	if usual.Memory {
-		if err := browsers.Prove(ctx, usual); err != nil {
-			return fmt.Errorf("checkpoint.fidelity: %w", err)
-		}
+	options.Supply, err = newSupply(ctx, cfg, options, launching)
+	defer options.Supply.Close()
+	if err != nil {
+		return err
 	}
 
 	// Left to itself, Go keeps the memory of a large message for minutes.
 	const trimAfter = 2 * time.Second
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
-		Supply: browsers, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
+		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
 		Vault: options.Vault, ScratchDir: cell.Dir(), DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
-		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes,
+		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace,
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
 			trim.Reset(trimAfter)
@@ -147,7 +139,7 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	options.Named, err = named.Open(ctx, named.Options{
 		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Vault: options.Vault, Log: log,
 		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
-		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity),
+		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity), Isolation: api.Placement(cfg.Session.Isolation),
 	})
 	if err == nil {
 		err = data.Advertise(ports.address("http"))
@@ -157,38 +149,6 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 	}
 	announce(cfg, options, data, browser, ports.main())
 	return runUntilStopped(ctx, options, ports.open, signals, cfg.DrainTimeoutMs.Duration())
-}
-
-func newPool(cfg config.Config, data *datadir.Dir, browser locate.Browser, browsers *engine.Engine, log *slog.Logger) (*pool.Pool[*engine.Browser], error) {
-	meter, err := host.NewMeter("/")
-	if err != nil {
-		return nil, fmt.Errorf("measure the host: %w", err)
-	}
-	options := pool.Options[*engine.Browser]{
-		Launch: browsers.Launch,
-		Read: func() host.Load {
-			load, err := meter.Read()
-			if err != nil {
-				log.Error("measure the host", "error", err)
-			}
-			return load
-		},
-		MaxSessions: cfg.Pool.MaxSessions, MinReady: cfg.Pool.MinReady, MaxQueue: cfg.Pool.MaxQueue,
-		QueueTimeout: cfg.Pool.QueueTimeoutMs.Duration(), IdleAfter: cfg.Pool.WarmIdleMs.Duration(), MaxAge: cfg.Pool.WarmMaxAgeMs.Duration(),
-		MaxCPUPercent: cfg.Pressure.MaxCPUPercent, MaxMemoryPercent: cfg.Pressure.MaxMemoryPercent,
-		Log: log,
-	}
-	if cfg.Pool.Calibrate {
-		build, err := browser.Build()
-		if err != nil {
-			return nil, err
-		}
-		options.Calibration = &pool.Cache{
-			Path:    data.Path("calibration.json"),
-			Subject: fmt.Sprint(build, " ", version(), " ", cfg.Chrome.ExtraFlags, " ", cfg.Session.CPUPercent),
-		}
-	}
-	return pool.New(options), nil
 }
 
 func announce(cfg config.Config, options server.Options, data *datadir.Dir, browser locate.Browser, address net.Addr) {

@@ -8,6 +8,8 @@ type TargetInfo struct {
 	URL     string `json:"url"`
 	Opener  string `json:"openerId"`
 	Context string `json:"browserContextId"`
+	// CanAccessOpener is false for a tab that was opened with noopener.
+	CanAccessOpener bool `json:"canAccessOpener"`
 }
 
 // Attached is the parameters of Target.attachedToTarget. Other messages of that domain have one of its members.

@@ -35,11 +35,14 @@ type Config struct {
 	SessionDomain   string     `key:"sessionDomain" form:"host" doc:"A domain whose every subdomain leads here. Each named session then gets a host name of its own."`
 	TrustedProxies  []string   `key:"trustedProxies" form:"range" doc:"IP addresses or CIDR ranges whose X-Forwarded-Proto, -Host and -Prefix headers count."`
 	Log             string     `key:"log" default:"info" oneof:"debug info warn error" doc:"The least severe level that is logged."`
+	Trace           bool       `key:"trace" default:"false" doc:"Logs how long each launch, each wait for a browser and each navigation takes."`
 	User            string     `key:"user" doc:"The account that a server started as root changes to, once it has its port and its cgroup."`
 	Auth            Auth       `key:"auth"`
 	TLS             TLS        `key:"tls"`
 	Pool            Pool       `key:"pool"`
 	Session         Session    `key:"session"`
+	Shared          Shared     `key:"shared"`
+	Daemon          Daemon     `key:"daemon"`
 	Pressure        Pressure   `key:"pressure"`
 	Chrome          Chrome     `key:"chrome"`
 	Lightpanda      Lightpanda `key:"lightpanda"`
@@ -77,6 +80,7 @@ type Pool struct {
 
 // Session bounds each session.
 type Session struct {
+	Isolation      string `key:"isolation" default:"process" oneof:"process context" doc:"That of a session which does not say: a browser of its own, or a context of a shared one."`
 	IdleTimeoutMs  Millis `key:"idleTimeoutMs" default:"0" doc:"Ends a session whose client has sent nothing for this long; 0 is off."`
 	KeepAliveMs    Millis `key:"keepAliveMs" default:"20000" doc:"Interval of keep-alives on a quiet connection; 0 is off."`
 	UnresponsiveMs Millis `key:"unresponsiveMs" default:"300000" min:"1" doc:"Drops a client that neither reads nor answers pings for this long."`
@@ -88,6 +92,20 @@ type Session struct {
 	PidsMax        int    `key:"pidsMax" default:"0" doc:"Processes and threads that one session may have; 0 is no limit."`
 	SingleUse      bool   `key:"singleUse" default:"false" doc:"Serves one session, then exits. Forces 'pool.maxSessions' to 1, and turns calibration and resuming off."`
 	ResumeWindowMs Millis `key:"resumeWindowMs" default:"0" doc:"How long a browser is held for its client to resume after a broken connection; 0 is off."`
+}
+
+// Shared governs the browsers that contexts share.
+type Shared struct {
+	Browsers int    `key:"browsers" default:"auto" min:"1" max:"1024" doc:"Most that one project's new contexts are spread over; 'auto' is one for each CPU, and at most 8."`
+	MaxAgeMs Millis `key:"maxAgeMs" default:"3600000" doc:"Age after which one takes no new contexts, and ends with its last; 0 is never."`
+	MaxUses  int    `key:"maxUses" default:"1000" doc:"Contexts after which it does the same; 0 is never."`
+}
+
+// Daemon governs the server that client commands start when they find none.
+type Daemon struct {
+	Disabled bool   `key:"disabled" default:"false" doc:"Commands neither use nor start it, as with '--no-daemon'."`
+	Socket   string `key:"socket" form:"path" doc:"The socket of a private one, in a folder that only its user can enter. It has a data folder of its own."`
+	IdleMs   Millis `key:"idleMs" default:"600000" min:"1" doc:"How long it stays with no request and no session."`
 }
 
 // Pressure holds the load above which clients are slowed or refused.

@@ -123,6 +123,9 @@ func (l *loader) reconcile() {
 	if c.TLS.KeyFile != "" && c.TLS.CertFile == "" {
 		l.fail(l.origins["tls.keyFile"], "tls.keyFile needs tls.certFile; set both or neither")
 	}
+	if c.Session.Isolation == "context" && c.Checkpoint.Fidelity == "memory" {
+		l.fail(l.origins["session.isolation"], "session.isolation context conflicts with checkpoint.fidelity memory (%s); change one", l.origins["checkpoint.fidelity"])
+	}
 	if c.Session.SingleUse {
 		if c.Pool.MaxSessions > 1 {
 			l.note("%s: pool.maxSessions is lowered to 1 by session.singleUse", l.origins["pool.maxSessions"])

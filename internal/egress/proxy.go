@@ -3,7 +3,6 @@ package egress
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"net/netip"
@@ -23,14 +22,13 @@ type Proxy struct {
 	network *Network
 	// address is the listener's, as the browser dials it.
 	address netip.AddrPort
-	// private says that the listener is in the browser's own network namespace, on all its addresses.
-	private bool
-	// admits is nil if all who can reach the listener may use it.
-	admits  func(net.Conn) bool
-	life    context.Context
-	stop    context.CancelFunc
-	workers sync.WaitGroup
-	slots   chan struct{}
+	exit    *exit
+	// guest says that it is for a part of a shared browser, which has no loopback of its own.
+	guest       bool
+	life        context.Context
+	stop        context.CancelFunc
+	workers     sync.WaitGroup
+	connections atomic.Int32
 
 	// router is nil until the proxy is opened.
 	router         atomic.Pointer[router]
@@ -46,18 +44,20 @@ type Proxy struct {
 // everything until Open, and whoever the listener's Admits method does, if it has one.
 func (n *Network) Serve(listener net.Listener) *Proxy {
 	bound := netip.MustParseAddrPort(listener.Addr().String())
-	p := &Proxy{
-		network: n, address: netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), bound.Port()), private: bound.Addr().IsUnspecified(),
-		slots: make(chan struct{}, maxConnections), routes: map[netip.Addr]route{},
-	}
-	p.life, p.stop = context.WithCancel(context.Background())
+	p := n.newProxy(&exit{private: bound.Addr().IsUnspecified(), proxies: map[netip.Addr]*Proxy{}}, netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), bound.Port()))
 	if choosy, is := listener.(interface{ Admits(net.Conn) bool }); is {
-		p.admits = choosy.Admits
+		p.exit.admits = choosy.Admits
 	}
-	if !p.private {
+	if !p.exit.private {
 		context.AfterFunc(p.life, n.Guard(bound.Port()))
 	}
 	p.Accept(listener)
+	return p
+}
+
+func (n *Network) newProxy(by *exit, address netip.AddrPort) *Proxy {
+	p := &Proxy{network: n, address: address, exit: by, routes: map[netip.Addr]route{}}
+	p.life, p.stop = context.WithCancel(context.Background())
 	return p
 }
 
@@ -96,37 +96,11 @@ func (p *Proxy) Close() {
 	p.workers.Wait()
 }
 
-// Accept serves a further listener, which it owns from then on. Serve's may have been closed.
-func (p *Proxy) Accept(listener net.Listener) {
-	stop := context.AfterFunc(p.life, func() { _ = listener.Close() })
-	p.workers.Go(func() {
-		defer stop()
-		for {
-			conn, err := listener.Accept()
-			if errors.Is(err, net.ErrClosed) {
-				return
-			} else if err != nil {
-				time.Sleep(50 * time.Millisecond) // out of descriptors, for now
-				continue
-			}
-			select {
-			case p.slots <- struct{}{}:
-				p.workers.Go(func() {
-					defer func() { <-p.slots }()
-					p.handle(conn)
-				})
-			default:
-				_ = conn.Close()
-			}
-		}
-	})
-}
-
 func (p *Proxy) handle(browser net.Conn) {
 	defer browser.Close()
 	defer context.AfterFunc(p.life, func() { _ = browser.Close() })()
 	_ = browser.SetDeadline(time.Now().Add(2 * dialLimit)) // the read reports a dead socket
-	if p.admits != nil && !p.admits(browser) {
+	if p.exit.admits != nil && !p.exit.admits(browser) {
 		return
 	}
 	in := bufio.NewReaderSize(browser, 512)
@@ -134,7 +108,7 @@ func (p *Proxy) handle(browser net.Conn) {
 	if err != nil {
 		return
 	}
-	remote := p.connect(host, port, browser.LocalAddr())
+	remote := p.connect(host, port, calledAt(browser))
 	if remote == nil {
 		_ = writeSocksReply(browser, socksFailed) // it is being closed anyway
 		return
@@ -164,7 +138,7 @@ func (p *Proxy) handle(browser net.Conn) {
 }
 
 // connect returns a connection, or records why there is none.
-func (p *Proxy) connect(hostText string, port uint16, dialledAt net.Addr) net.Conn {
+func (p *Proxy) connect(hostText string, port uint16, dialledAt netip.Addr) net.Conn {
 	router := p.router.Load()
 	if router == nil {
 		return nil

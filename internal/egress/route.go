@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ const maxRoutes = 1000
 var errNoClientProxies = errors.New("this server does not let clients name a proxy (proxy.enabled)")
 
 // BypassList is the browser's own. Chromium would otherwise skip its proxy for all of loopback.
-func (p *Proxy) BypassList() string { return BypassList(p.private) }
+func (p *Proxy) BypassList() string { return BypassList(p.exit.private && !p.guest) }
 
 // BypassList is that of a browser with or without a network namespace of its own.
 func BypassList(private bool) string {
@@ -57,7 +56,7 @@ func BypassList(private bool) string {
 // syntax, and returns the proxy server that the context must be given instead. The proxy must be open.
 func (p *Proxy) Route(server, bypassList string) (string, error) {
 	if server == "direct://" {
-		return "socks5://" + p.address.String(), nil
+		return p.Server(), nil
 	}
 	if !p.network.options.ClientProxies {
 		return "", errNoClientProxies
@@ -85,27 +84,20 @@ func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
 			return addr, nil
 		}
 	}
-	n := len(p.routes) + 1
-	addr := netip.AddrFrom4([4]byte{127, 1, byte(n >> 8), byte(n)})
-	if n > maxRoutes || p.life.Err() != nil {
-		return addr, fmt.Errorf("a session's contexts may name at most %d different proxies", maxRoutes)
+	if len(p.routes) == maxRoutes || p.life.Err() != nil {
+		return netip.Addr{}, fmt.Errorf("a session's contexts may name at most %d different proxies", maxRoutes)
 	}
-	if !p.private {
-		listener, err := net.ListenTCP("tcp", net.TCPAddrFromAddrPort(netip.AddrPortFrom(addr, p.address.Port())))
-		if err != nil {
-			return addr, fmt.Errorf("this host cannot give a context its own proxy: %w", err)
-		}
-		p.Accept(listener)
+	addr, err := p.newAddress()
+	if err == nil {
+		p.routes[addr] = wanted
 	}
-	p.routes[addr] = wanted
-	return addr, nil
+	return addr, err
 }
 
 // upstreamFor is the context's own proxy for a connection, or nil for the session's route.
-func (p *Proxy) upstreamFor(dialledAt net.Addr, target policy.Target) *policy.Upstream {
-	at, _ := netip.ParseAddrPort(dialledAt.String())
+func (p *Proxy) upstreamFor(dialledAt netip.Addr, target policy.Target) *policy.Upstream {
 	p.mu.Lock()
-	r := p.routes[at.Addr().Unmap()]
+	r := p.routes[dialledAt]
 	p.mu.Unlock()
 	if r.bypass.Covers(target) {
 		return nil

@@ -1,5 +1,5 @@
 // Package emulation gives every page, frame and worker of a running Chromium a
-// session's viewport, locale and user agent. New ones wait until they have them.
+// session's viewport, locale, time zone and user agent. New ones wait until they have them.
 package emulation
 
 import (
@@ -18,26 +18,48 @@ import (
 type Settings struct {
 	Viewport          api.Viewport
 	Locale, UserAgent string
+	// TimeZone is for a browser that could not be launched with it.
+	TimeZone string
+}
+
+// ofRenderer gives the commands whose setting is a renderer's, and leaves with the first of its pages that set it.
+func (s Settings) ofRenderer() map[string]any {
+	commands := map[string]any{}
+	if s.Locale != "" {
+		commands["Emulation.setLocaleOverride"] = map[string]string{"locale": s.Locale}
+	}
+	if s.TimeZone != "" {
+		commands["Emulation.setTimezoneOverride"] = map[string]string{"timezoneId": s.TimeZone}
+	}
+	return commands
 }
 
 // Emulator serves one browser.
 type Emulator struct {
 	attachment *mux.Attachment
 	settings   Settings
+	ofRenderer map[string]any
 	worker     sync.WaitGroup
 
 	mu sync.Mutex
-	// targets holds the target of each CDP session that has the locale.
+	// targets holds the target of each CDP session.
 	targets map[string]string
-	// yielded holds those whose locale a client has taken over.
-	yielded map[string]bool
+	// yielded holds the settings that a client has taken over.
+	yielded map[setting]bool
+	// resumers are the clients for which new pages wait.
+	resumers map[*mux.Attachment]bool
 }
+
+type setting struct{ session, method string }
 
 const follow = `{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":true}`
 
 // Start returns once the tabs that are open have the settings. The browser must have a tab.
 func Start(ctx context.Context, attachment *mux.Attachment, settings Settings) (*Emulator, error) {
-	e := &Emulator{attachment: attachment, settings: settings, targets: map[string]string{}, yielded: map[string]bool{}}
+	e := &Emulator{
+		attachment: attachment, settings: settings, ofRenderer: settings.ofRenderer(),
+		targets: map[string]string{}, yielded: map[setting]bool{}, resumers: map[*mux.Attachment]bool{},
+	}
 	if err := attachment.Call(ctx, "", "Target.setAutoAttach", jsontext.Value(follow), nil); err != nil {
 		return nil, err
 	}
@@ -57,10 +79,9 @@ func (e *Emulator) notice(event cdp.Message) {
 	case method == "Target.detachedFromTarget" && event.Decode(&about) == nil:
 		e.mu.Lock()
 		delete(e.targets, about.Session)
-		delete(e.yielded, about.Session)
+		maps.DeleteFunc(e.yielded, func(s setting, _ bool) bool { return s.session == about.Session })
 		e.mu.Unlock()
-		// The locale is a renderer's, and leaves with the first of its pages that set it.
-		e.setLocales()
+		e.setAgain()
 	}
 }
 
@@ -72,11 +93,13 @@ func (e *Emulator) dress(target cdp.Attached) {
 			Language  string `json:"acceptLanguage,omitempty"`
 		}{s.UserAgent, s.Locale})
 	}
-	if s.Locale != "" {
-		e.mu.Lock()
-		e.targets[target.Session] = target.Info.ID
-		e.mu.Unlock()
-		tell("Emulation.setLocaleOverride", map[string]string{"locale": s.Locale})
+	e.mu.Lock()
+	e.targets[target.Session] = target.Info.ID
+	// A popup runs at the first word from anybody, which must not be ahead of a client's preparing it.
+	leftToClient := target.Info.CanAccessOpener && len(e.resumers) > 0
+	e.mu.Unlock()
+	for method, params := range e.ofRenderer {
+		tell(method, params)
 	}
 	if s.Viewport.Width > 0 && target.Info.Type == "page" {
 		tell("Emulation.setDeviceMetricsOverride", map[string]any{
@@ -88,42 +111,77 @@ func (e *Emulator) dress(target cdp.Attached) {
 		// A service worker is the browser's to attach to, and would be paused twice.
 		tell("Target.setAutoAttach", jsontext.Value(follow[:len(follow)-1]+`,"filter":[{"type":"iframe"},{"type":"worker"}]}`))
 	}
-	tell("Runtime.runIfWaitingForDebugger", struct{}{})
-}
-
-func (e *Emulator) setLocales() {
-	e.mu.Lock()
-	sessions := maps.Clone(e.targets)
-	maps.DeleteFunc(sessions, func(session, _ string) bool { return e.yielded[session] })
-	e.mu.Unlock()
-	for session := range sessions {
-		e.attachment.TellIn(session, "Emulation.setLocaleOverride", map[string]string{"locale": e.settings.Locale})
+	if !leftToClient {
+		tell(resume, struct{}{})
 	}
 }
 
-// Before makes way for a client's own locale, since Chromium allows a renderer only one.
+const resume = "Runtime.runIfWaitingForDebugger"
+
+func (e *Emulator) setAgain() {
+	e.mu.Lock()
+	sessions, yielded := maps.Clone(e.targets), maps.Clone(e.yielded)
+	e.mu.Unlock()
+	for session := range sessions {
+		for method, params := range e.ofRenderer {
+			if !yielded[setting{session, method}] {
+				e.attachment.TellIn(session, method, params)
+			}
+		}
+	}
+}
+
+// Before is told of each command of a client's.
 func (e *Emulator) Before(ctx context.Context, client *mux.Attachment, command cdp.Command) {
+	var following struct {
+		On   bool `json:"autoAttach"`
+		Wait bool `json:"waitForDebuggerOnStart"`
+	}
+	switch {
+	case command.Method == resume:
+		e.attachment.Flush()
+	case command.Method == "Target.setAutoAttach" && command.Session == "" && command.Decode(&following) == nil:
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if delete(e.resumers, client); following.On && following.Wait {
+			e.resumers[client] = true
+		}
+	case e.ofRenderer[command.Method] != nil:
+		e.yield(ctx, client, command)
+	}
+}
+
+// yield makes way for a client's own locale or time zone, since Chromium allows a renderer only one.
+func (e *Emulator) yield(ctx context.Context, client *mux.Attachment, command cdp.Command) {
 	var theirs cdp.Attached
-	if command.Method != "Emulation.setLocaleOverride" || client.Call(ctx, command.Session, "Target.getTargetInfo", nil, &theirs) != nil {
+	if client.Call(ctx, command.Session, "Target.getTargetInfo", nil, &theirs) != nil {
 		return
 	}
 	var ours string
 	e.mu.Lock()
 	for session, target := range e.targets {
 		if target == theirs.Info.ID {
-			ours, e.yielded[session] = session, true
+			ours, e.yielded[setting{session, command.Method}] = session, true
 		}
 	}
 	e.mu.Unlock()
 	if ours != "" {
-		e.attachment.TellIn(ours, "Emulation.setLocaleOverride", struct{}{})
+		e.attachment.TellIn(ours, command.Method, map[string]string{"timezoneId": ""}) // the locale's takes that for none too
 	}
 }
 
-// ClientLeft takes back the locales that went with a client.
-func (e *Emulator) ClientLeft() {
+// ClientLeft takes back what went with a client, and resumes the popups that it has left waiting.
+func (e *Emulator) ClientLeft(client *mux.Attachment) {
 	e.mu.Lock()
 	clear(e.yielded)
+	delete(e.resumers, client)
+	var waiting map[string]string
+	if len(e.resumers) == 0 {
+		waiting = maps.Clone(e.targets)
+	}
 	e.mu.Unlock()
-	e.setLocales()
+	e.setAgain()
+	for session := range waiting {
+		e.attachment.TellIn(session, resume, struct{}{})
+	}
 }

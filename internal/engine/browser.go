@@ -13,15 +13,16 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
-	"github.com/tabhutch/tabhutch/internal/host"
 	"github.com/tabhutch/tabhutch/internal/jail"
 	"github.com/tabhutch/tabhutch/internal/mux"
 )
 
-// Browser is one running browser, in a jail of its own.
+// Browser is one running browser in a jail of its own, or a guest of one that is shared.
 type Browser struct {
 	*wiring
 	options *Options
+	body
+	// tree is nil for a guest.
 	tree    *jail.Tree
 	version api.BrowserVersion
 	// build is its engine's at its launch, if that keeps memory.
@@ -38,6 +39,8 @@ type Browser struct {
 	inUse func()
 	// primed counts the steps of Prime that are done.
 	primed int
+	// twin is the spare tab that it has from the start, if any.
+	twin string
 }
 
 // launchError is a launch that failed, with all that the browser last printed.
@@ -100,6 +103,7 @@ func (b *Browser) spawn(ctx context.Context, spec jail.Spec, from *Restore) erro
 	if err != nil {
 		return err
 	}
+	b.body = b.tree
 	return b.connect(from)
 }
 
@@ -141,8 +145,13 @@ func (b *Browser) greet(ctx context.Context) error {
 	if _, err := b.firstPage(ctx); err != nil {
 		return err
 	}
+	return b.shelve(ctx)
+}
+
+// shelve makes the browser ready for its first client.
+func (b *Browser) shelve(ctx context.Context) error {
 	// Under memory pressure the kernel kills renderers first. No client is to be given a dead tab.
-	b.inUse = b.mux.WatchCrashes(b.tree.Close)
+	b.inUse = b.mux.WatchCrashes(b.body.Close)
 	first, err := b.mux.Attach(ctx)
 	b.first <- first
 	return err
@@ -156,7 +165,7 @@ func (b *Browser) firstPage(ctx context.Context) (string, error) {
 			return "", err
 		}
 		for _, target := range listed.List {
-			if target.Type == "page" {
+			if target.Type == "page" && target.ID != b.twin {
 				return target.ID, nil
 			}
 		}
@@ -203,8 +212,8 @@ func (b *Browser) Done() <-chan struct{} {
 func (b *Browser) Err() error {
 	// The pipe closes a moment before the exit is reported.
 	select {
-	case <-b.tree.Done():
-		return b.tree.Err()
+	case <-b.body.Done():
+		return b.body.Err()
 	case <-time.After(time.Second):
 		return errors.New("its pipe failed")
 	}
@@ -213,13 +222,15 @@ func (b *Browser) Err() error {
 // Version is what the browser says of itself.
 func (b *Browser) Version() api.BrowserVersion { return b.version }
 
-// Usage measures the browser now.
-func (b *Browser) Usage() host.Footprint { return b.tree.Usage() }
+// Shared says that it is a guest.
+func (b *Browser) Shared() bool { return b.tree == nil }
 
 // Close kills the browser, and returns once nothing of it is left. Calling it twice is harmless.
 func (b *Browser) Close() {
+	if b.body != nil {
+		b.body.Close()
+	}
 	if b.tree != nil {
-		b.tree.Close()
 		_ = b.pipes.output.read.SetReadDeadline(time.Now().Add(lastWords))
 	}
 	if b.drained != nil {

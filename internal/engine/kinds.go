@@ -21,6 +21,8 @@ type Custom struct {
 	FurnishBytes int64
 	// Restore brings back a browser that was dumped, in place of starting one.
 	Restore *Restore
+
+	uncapped bool
 }
 
 // Plain says that a warm browser will do.
@@ -52,6 +54,9 @@ func (e *Engine) spec(mode launchMode, custom Custom) jail.Spec {
 		// Chromium lets sites fill only a share of their disk, and evicts past that.
 		ScratchBytes: 2 * custom.FurnishBytes,
 		Prepare:      func(tree *jail.Tree, spec *jail.Spec) error { return e.complete(tree, spec, mode, custom) },
+	}
+	if custom.uncapped {
+		spec.Limits = jail.Limits{}
 	}
 	if e.options.CRIU != nil {
 		spec.Dumpable, spec.ReadPaths = true, append(slices.Clip(spec.ReadPaths), e.options.CRIU.ReadPath)

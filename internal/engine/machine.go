@@ -7,7 +7,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/jail"
 )
 
-// Tree is the browser's jail, in which further programs can run.
+// Tree is the browser's jail, in which further programs can run. A guest has none.
 func (b *Browser) Tree() *jail.Tree { return b.tree }
 
 // Environment is that of such a program. It leads to the network by the session's own proxy.

@@ -38,6 +38,9 @@ func (b *Browser) Prime(ctx context.Context) error {
 
 // addSpareTab leaves the first tab in front, since full Chromium puts both in one window.
 func (b *Browser) addSpareTab(ctx context.Context) (string, error) {
+	if b.twin != "" {
+		return b.twin, nil
+	}
 	first, err := b.firstPage(ctx)
 	if err != nil {
 		return "", err

@@ -42,6 +42,21 @@ func New(root *os.Root, inner string, uid int, free func() int64) *Folder {
 	return f
 }
 
+// Sub makes a folder in this one, as a Folder of its own.
+func (f *Folder) Sub(name string, free func() int64) (*Folder, error) {
+	if err := f.makeFolder(name); err != nil {
+		return nil, err
+	}
+	root, err := f.root().OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	return New(root, path.Join(f.inner, name), f.uid, free), nil
+}
+
+// Inner is the folder's path as the browser sees it.
+func (f *Folder) Inner() string { return f.inner }
+
 // Move is for a session whose browser has come back in another jail, with the same files.
 func (f *Folder) Move(root *os.Root, free func() int64) {
 	_ = f.place.Swap(&place{root, free}).root.Close()

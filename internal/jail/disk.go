@@ -26,7 +26,7 @@ func (t *Tree) watchDisk() {
 		t.awaitThaw()
 		start := time.Now()
 		if t.DiskFree() < 0 {
-			t.end(&LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", t.diskQuota>>20)})
+			t.end(DiskLimit(t.diskQuota))
 		} else if t.scratchFull() {
 			t.end(&LimitError{Resource: "profile", Cap: fmt.Sprintf("%d MiB", t.scratch>>20)})
 		}
@@ -38,21 +38,30 @@ func (t *Tree) watchDisk() {
 func (t *Tree) Overfull() bool { return t.DiskFree() < 0 || t.scratchFull() }
 
 // DiskFree is how much of its quota the tree has left.
-func (t *Tree) DiskFree() int64 {
+func (t *Tree) DiskFree() int64 { return t.diskQuota - diskBytes(t.dir) }
+
+// FilesBytes is the disk that one folder among the tree's files takes.
+func (t *Tree) FilesBytes(name string) int64 { return diskBytes(filepath.Join(t.dir, filesName, name)) }
+
+// DiskLimit is the error for passing a quota.
+func DiskLimit(quota int64) *LimitError {
+	return &LimitError{Resource: "disk", Cap: fmt.Sprintf("%d MiB", quota>>20)}
+}
+
+func diskBytes(dir string) (used int64) {
 	// Even an empty file takes an inode.
 	const least = 4096
-	free := t.diskQuota
-	_ = filepath.WalkDir(t.dir, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // files come and go
 		}
 		if info, err := entry.Info(); err == nil {
 			stat, _ := info.Sys().(*syscall.Stat_t)
-			free -= max(stat.Blocks*512, least)
+			used += max(stat.Blocks*512, least)
 		}
 		return nil
 	})
-	return free
+	return used
 }
 
 // scratchFull says that the in-memory folder has too little left for the browser's writes to succeed.

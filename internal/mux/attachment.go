@@ -30,7 +30,9 @@ type Attachment struct {
 	// conn is nil unless the attachment has a connection to itself.
 	conn io.Closer
 
-	unanswered int // guarded by mux.mu
+	// These are guarded by mux.mu.
+	unanswered int
+	tap        func(cdp.Message)
 }
 
 // Attach makes an attachment to the whole browser.
@@ -92,6 +94,8 @@ func (a *Attachment) Send(command cdp.Command) error {
 
 	if spoilsSpares(command) {
 		m.DropSpares()
+	} else if method == "Page.navigate" {
+		m.dropSpares(func(s *spare) bool { return s.twin })
 	}
 	return m.write(command)
 }
@@ -133,7 +137,11 @@ func (a *Attachment) deliver(event cdp.Message) {
 	if string(event.Session) == a.root {
 		event.Session = nil
 	}
-	a.inbox.put(event.Encode())
+	if a.tap != nil {
+		a.tap(event)
+	} else {
+		a.Inject(event)
+	}
 }
 
 // Receive waits for messages and returns all that there are. The error comes

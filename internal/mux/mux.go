@@ -26,7 +26,7 @@ var ErrClosed = errors.New("browser closed")
 
 // Mux owns a pipe. Nothing else may read or write it.
 type Mux struct {
-	writer     *cdp.Writer
+	send       func(cdp.Command) error
 	maxMessage int
 	done       chan struct{}
 	// opener is held while a private tab is opened.
@@ -66,14 +66,14 @@ type owner struct {
 // New serves the pipe until reading it fails. Messages from the browser may be
 // up to maxMessage bytes, and so may an attachment's backlog.
 func New(commands io.Writer, messages io.Reader, maxMessage int) *Mux {
-	m := newMux(commands, maxMessage)
+	m := newMux(cdp.NewWriter(commands).Write, maxMessage)
 	go m.read(messages)
 	return m
 }
 
-func newMux(commands io.Writer, maxMessage int) *Mux {
+func newMux(send func(cdp.Command) error, maxMessage int) *Mux {
 	return &Mux{
-		writer:     cdp.NewWriter(commands),
+		send:       send,
 		maxMessage: maxMessage,
 		done:       make(chan struct{}),
 		pending:    map[int64]call{},
@@ -139,7 +139,7 @@ func (m *Mux) tell(session, method string, params any) {
 }
 
 func (m *Mux) write(command cdp.Command) error {
-	if m.writer.Write(command) != nil {
+	if m.send(command) != nil {
 		return ErrClosed
 	}
 	return nil
@@ -170,16 +170,19 @@ func (m *Mux) read(messages io.Reader) {
 	pipe := cdp.NewReader(messages, m.maxMessage)
 	for {
 		message, size, err := pipe.Read()
-		m.mu.Lock()
 		if err != nil {
-			m.fail(err)
-			m.mu.Unlock()
+			m.End(err)
 			return
 		}
-		if !m.hold(message, size) {
-			m.route(message, size)
-		}
-		m.mu.Unlock()
+		m.receive(message, size)
+	}
+}
+
+func (m *Mux) receive(message cdp.Message, size int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.hold(message, size) {
+		m.route(message, size)
 	}
 }
 
@@ -191,7 +194,10 @@ func (m *Mux) route(message cdp.Message, size int) {
 	}
 }
 
-func (m *Mux) fail(cause error) {
+// End says that no further message will come. It is called once.
+func (m *Mux) End(cause error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.err = ErrClosed
 	if errors.Is(cause, cdp.ErrUnreadable) {
 		m.err = fmt.Errorf("%w: %w", ErrClosed, cause)

@@ -25,6 +25,8 @@ type spare struct {
 	hiddenFrom *Attachment
 	// privateTo is set for one that is hidden from all others, for good.
 	privateTo *Attachment
+	// twin says that it shares its renderer with the first tab. If a client takes that one somewhere, it is dropped.
+	twin bool
 	// context is empty for the default one.
 	context string
 	// contextHidden says that no Target.createBrowserContext has claimed the context yet.
@@ -44,6 +46,11 @@ type withheldEvent struct {
 // No attachment may be in use yet. It opens in the foreground, or it would not have the focus when claimed.
 func (m *Mux) AddSpareTab(ctx context.Context) (string, error) {
 	return m.addSpare(ctx, &spare{})
+}
+
+// AddSpareTwin is AddSpareTab for one whose renderer the first tab will share.
+func (m *Mux) AddSpareTwin(ctx context.Context) (string, error) {
+	return m.addSpare(ctx, &spare{twin: true})
 }
 
 // AddSpareContext is AddSpareTab in a new context, which is spare too.
@@ -98,11 +105,13 @@ func (m *Mux) tabs(ctx context.Context) ([]targetInfo, error) {
 }
 
 // DropSpares closes the spares that nobody has claimed, to give their memory back.
-func (m *Mux) DropSpares() {
+func (m *Mux) DropSpares() { m.dropSpares(func(*spare) bool { return true }) }
+
+func (m *Mux) dropSpares(which func(*spare) bool) {
 	m.mu.Lock()
 	var dropped []spare
 	for _, s := range m.spares {
-		if !s.dropped && s.hiddenFrom == nil {
+		if !s.dropped && s.hiddenFrom == nil && which(s) {
 			s.dropped, s.spoiled, s.withheld = true, true, nil
 			dropped = append(dropped, *s)
 		}

@@ -124,7 +124,9 @@ func (r *Registry) originOf(ctx context.Context, account *project.Account, id st
 // inherit fills in a request from that of the session which it copies. The copy only reads its source's profile.
 func inherit(r api.CreateBrowser, from *origin) (api.CreateBrowser, error) {
 	source := from.Request
-	r.Kind, r.Size, r.Fidelity = cmp.Or(r.Kind, source.Kind), cmp.Or(r.Size, source.Size), cmp.Or(r.Fidelity, source.Fidelity)
+	if r.Isolation = cmp.Or(r.Isolation, source.Isolation); r.Isolation != api.InContext {
+		r.Kind, r.Size, r.Fidelity = cmp.Or(r.Kind, source.Kind), cmp.Or(r.Size, source.Size), cmp.Or(r.Fidelity, source.Fidelity)
+	}
 	r.Viewport, r.Locale, r.UserAgent = cmp.Or(r.Viewport, source.Viewport), cmp.Or(r.Locale, source.Locale), cmp.Or(r.UserAgent, source.UserAgent)
 	if r.Timezone, r.Network = cmp.Or(r.Timezone, source.Timezone), cmp.Or(r.Network, source.Network); source.Profile != "" {
 		r.Profile, r.ProfileReadOnly = source.Profile, new(true)

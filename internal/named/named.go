@@ -31,8 +31,9 @@ type Options struct {
 	Vault    *vault.Vault
 	// ScratchDir is where a memory layer is unpacked.
 	ScratchDir string
-	// Fidelity is the default.
-	Fidelity api.Fidelity
+	// These are the defaults.
+	Fidelity  api.Fidelity
+	Isolation api.Placement
 	// Network makes a session's rules, and CheckNetwork says whether the server's settings allow them now.
 	Network      func(network *api.Network, local bool) (egress.Spec, error)
 	CheckNetwork func(context.Context, *project.Account, egress.Spec) error
@@ -166,6 +167,9 @@ func (r *Registry) complete(ctx context.Context, e *entry, from *origin) (spec s
 		if request, err = inherit(request, from); err != nil {
 			return spec, err
 		}
+	}
+	if request.Isolation, err = r.Placement(request); err != nil {
+		return spec, err
 	}
 	e.request = withDefaults(request, r.options.Fidelity)
 	if spec, err = r.spec(ctx, e, from != nil); from != nil {

@@ -54,8 +54,7 @@ func Check(request api.CreateBrowser) error {
 }
 
 func withDefaults(r api.CreateBrowser, fidelity api.Fidelity) api.CreateBrowser {
-	r.Kind, r.Isolation = cmp.Or(r.Kind, api.Headless), cmp.Or(r.Isolation, "process")
-	if r.Kind == api.Lightpanda {
+	if r.Kind = cmp.Or(r.Kind, api.Headless); r.Kind == api.Lightpanda || r.Isolation == api.InContext {
 		fidelity = api.DiskFidelity
 	}
 	if r.Fidelity = cmp.Or(r.Fidelity, fidelity); r.Fidelity == api.MemoryFidelity {
@@ -82,11 +81,12 @@ func redacted(r api.CreateBrowser) api.CreateBrowser {
 func sessionSpec(r api.CreateBrowser) session.Spec {
 	seconds := func(s *float64) time.Duration { return time.Duration(*s * float64(time.Second)) }
 	var saveAfter time.Duration
-	if r.SaveAfterSeconds != nil {
-		saveAfter = max(seconds(r.SaveAfterSeconds), time.Nanosecond)
+	// A context is paused only after a save that failed, which is to be tried again.
+	if r.SaveAfterSeconds != nil || r.Isolation == api.InContext {
+		saveAfter = max(seconds(cmp.Or(r.SaveAfterSeconds, new(0.0))), time.Nanosecond)
 	}
 	return session.Spec{
-		Kind: r.Kind, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
+		Kind: r.Kind, Shared: r.Isolation == api.InContext, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
 		Emulation:  emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent},
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
@@ -104,6 +104,7 @@ func contradiction(given, existing api.CreateBrowser) error {
 	}{
 		{"labels", given.Labels != nil && !maps.Equal(given.Labels, existing.Labels)},
 		{"kind", text(string(given.Kind), string(existing.Kind))},
+		{"isolation", text(string(given.Isolation), string(existing.Isolation))},
 		{"fidelity", text(string(given.Fidelity), string(existing.Fidelity))},
 		{"checkpoint", text(given.Checkpoint, existing.Checkpoint)},
 		{"size", text(string(given.Size), string(existing.Size))},

@@ -15,6 +15,8 @@ type AdmissionOptions struct {
 	QueueTimeout      time.Duration
 	// Unpaced is how many sessions may run however busy the CPU is.
 	Unpaced int
+	// Bound names what sets the ceiling, for refusals.
+	Bound string
 }
 
 // closingGrace is how long a client may wait for a slot that is being cleaned up, however short the queue's timeout.
@@ -51,8 +53,8 @@ func (a *Admission) Acquire(ctx context.Context) (*Slot, error) {
 	// A client that reconnects at once must not be refused on account of its own last session.
 	if len(a.queue) > a.options.MaxQueue+a.closing && !a.overrulePace() {
 		a.queue = a.queue[:len(a.queue)-1]
-		turn <- api.Errorf(api.QueueFull, "all %d sessions are taken and %d clients are waiting; retry, or raise pool.maxSessions or pool.maxQueue",
-			a.options.Ceiling, len(a.queue))
+		turn <- api.Errorf(api.QueueFull, "all %d sessions are taken and %d clients are waiting; retry, or raise %s or pool.maxQueue",
+			a.options.Ceiling, len(a.queue), a.options.Bound)
 	}
 	patience := a.options.QueueTimeout
 	if len(a.queue) <= a.closing {
@@ -84,8 +86,8 @@ func (a *Admission) expire(turn chan error) error {
 	for slices.Contains(a.queue, turn) && a.overrulePace() {
 		continue
 	}
-	refusal := api.Errorf(api.QueueTimeout, "none of the %d sessions ended within %d ms; retry, or raise pool.maxSessions or pool.queueTimeoutMs",
-		a.options.Ceiling, a.options.QueueTimeout.Milliseconds())
+	refusal := api.Errorf(api.QueueTimeout, "none of the %d sessions ended within %d ms; retry, or raise %s or pool.queueTimeoutMs",
+		a.options.Ceiling, a.options.QueueTimeout.Milliseconds(), a.options.Bound)
 	a.mu.Unlock()
 	return a.leave(turn, refusal)
 }

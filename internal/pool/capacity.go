@@ -49,6 +49,16 @@ func Ceiling(load host.Load, cost Cost) (ceiling int, source string) {
 	return min(max(ceiling, 1), maxCeiling), source
 }
 
+// contextCeiling is how many contexts fit, each at about twice what it takes with a small page.
+func contextCeiling(load host.Load) int {
+	const bytes, threads = 32 << 20, 24
+	fit := int(usable * float64(load.Memory.Max) / bytes)
+	if load.Threads.Max > 0 {
+		fit = min(fit, int(usable*float64(load.Threads.Max)/threads))
+	}
+	return max(fit, 1)
+}
+
 // Trial is a real session that calibration drives.
 type Trial interface {
 	// Exercise opens a typical page.

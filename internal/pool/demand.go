@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -96,7 +97,7 @@ func (s *Stock[B]) reconcile(now time.Time) {
 }
 
 func (s *Stock[B]) target() int {
-	target := max(s.options.MinReady, s.demand.want)
+	target := max(s.options.MinReady, min(s.demand.want, cmp.Or(s.options.MaxReady, s.demand.want)))
 	if s.demand.unproven {
 		target = max(target, 1)
 	}

@@ -46,10 +46,11 @@ const memoryMargin = 5
 // Pool admits clients and stocks browsers.
 type Pool[B Member] struct {
 	*Stock[B]
-	admission *Admission
-	options   Options[B]
-	stop      context.CancelFunc
-	workers   sync.WaitGroup
+	// admission is for sessions with a process, and contexts for those without.
+	admission, contexts *Admission
+	options             Options[B]
+	stop                context.CancelFunc
+	workers             sync.WaitGroup
 
 	mu     sync.Mutex
 	load   host.Load
@@ -71,7 +72,8 @@ func New[B Member](options Options[B]) *Pool[B] {
 		}
 	}
 	ceiling := p.ceiling()
-	p.admission = NewAdmission(AdmissionOptions{Ceiling: ceiling, MaxQueue: options.MaxQueue, QueueTimeout: options.QueueTimeout, Unpaced: 2 * cpus})
+	p.admission = NewAdmission(AdmissionOptions{Ceiling: ceiling, MaxQueue: options.MaxQueue, QueueTimeout: options.QueueTimeout, Unpaced: 2 * cpus, Bound: "pool.maxSessions"})
+	p.contexts = NewAdmission(AdmissionOptions{Ceiling: contextCeiling(p.load), MaxQueue: options.MaxQueue, QueueTimeout: options.QueueTimeout, Bound: "the server's memory"})
 	p.Stock = NewStock(StockOptions[B]{
 		Launch: options.Launch, MinReady: options.MinReady, Ceiling: ceiling, CPUs: cpus,
 		IdleAfter: options.IdleAfter, MaxAge: options.MaxAge, Log: options.Log,
@@ -88,11 +90,14 @@ func New[B Member](options Options[B]) *Pool[B] {
 }
 
 // SideStock makes a stock of another sort of browser. Unless it is keptWarm, it empties when that has been out of demand for IdleAfter.
-func (p *Pool[B]) SideStock(launch func(context.Context) (B, error), keptWarm bool) *Stock[B] {
+func (p *Pool[B]) SideStock(launch func(context.Context) (B, error), keptWarm, ofContexts bool) *Stock[B] {
 	status := p.Status()
 	options := StockOptions[B]{
 		Launch: launch, Ceiling: status.Ceiling, CPUs: int(math.Ceil(status.Load.CPUs)),
 		IdleAfter: p.options.IdleAfter, MaxAge: p.options.MaxAge, Log: p.options.Log,
+	}
+	if ofContexts {
+		options.Ceiling, options.MaxReady = status.Contexts.Ceiling, 2*options.CPUs
 	}
 	if keptWarm {
 		options.MinReady = p.options.MinReady
@@ -129,10 +134,13 @@ func (p *Pool[B]) monitor(ctx context.Context) {
 }
 
 // Acquire waits for a slot. A refusal is an *api.Error that names the limit.
-func (p *Pool[B]) Acquire(ctx context.Context) (*Slot, error) {
+func (p *Pool[B]) Acquire(ctx context.Context, forContext bool) (*Slot, error) {
 	p.giveWay()
 	if refusal := p.Status().Shortage; refusal != nil {
 		return nil, refusal
+	}
+	if forContext {
+		return p.contexts.Acquire(ctx)
 	}
 	return p.admission.Acquire(ctx)
 }
@@ -143,14 +151,16 @@ func (p *Pool[B]) Refuse(refusal error) {
 	defer p.mu.Unlock()
 	p.stop()
 	p.admission.Close(refusal)
+	p.contexts.Close(refusal)
 	p.SetCeiling(0)
 }
 
 // Status is a Pool at one moment.
 type Status struct {
 	Counts
-	Warm int
-	Load host.Load
+	Contexts Counts
+	Warm     int
+	Load     host.Load
 	// Source is what set the ceiling: config, cpu, memory or pids.
 	Source string
 	// Calibrating says that the ceiling is being measured. Fresh says that no client has come yet.
@@ -164,7 +174,7 @@ type Status struct {
 
 // Status reports the present state.
 func (p *Pool[B]) Status() Status {
-	status := Status{Counts: p.admission.Counts(), Warm: p.Ready()}
+	status := Status{Counts: p.admission.Counts(), Contexts: p.contexts.Counts(), Warm: p.Ready()}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	status.Load, status.Source = p.load, p.source

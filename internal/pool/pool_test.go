@@ -46,7 +46,7 @@ func wantCeiling(t *testing.T, p *Pool[*fakeBrowser], ceiling int, calibrating b
 
 func acquire(t *testing.T, p *Pool[*fakeBrowser]) *Slot {
 	t.Helper()
-	slot, err := p.Acquire(t.Context())
+	slot, err := p.Acquire(t.Context(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -163,7 +163,7 @@ func TestShortageNamesItsLimitAndPasses(t *testing.T) {
 				p := startPool(t, h, Options[*fakeBrowser]{MinReady: c.minReady})
 				h.with(func() { h.conduct.idle.Memory, h.conduct.idle.Threads = c.memory, c.threads })
 				pass(readEvery)
-				if _, err := p.Acquire(t.Context()); codeOf(err) != c.code || err != nil && !strings.Contains(err.Error(), c.names) {
+				if _, err := p.Acquire(t.Context(), false); codeOf(err) != c.code || err != nil && !strings.Contains(err.Error(), c.names) {
 					t.Errorf("got %v, want %q naming %q", err, c.code, c.names)
 				}
 				h.with(func() { h.conduct.idle = hostOf(2, 0, 0) })
@@ -201,7 +201,7 @@ func TestRefuseEndsCalibrationAndTheStock(t *testing.T) {
 		if got := h.count(); got.live > 0 {
 			t.Errorf("browsers are left: %+v", got)
 		}
-		if _, err := p.Acquire(t.Context()); !errors.Is(err, refusal) {
+		if _, err := p.Acquire(t.Context(), false); !errors.Is(err, refusal) {
 			t.Errorf("got %v, want %v", err, refusal)
 		}
 	})

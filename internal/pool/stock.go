@@ -24,6 +24,8 @@ type StockOptions[B Browser] struct {
 	Launch func(context.Context) (B, error)
 	// MinReady browsers are kept whatever the demand. Ceiling bounds those ready and in use together.
 	MinReady, Ceiling int
+	// MaxReady bounds what demand calls for, unless it is 0.
+	MaxReady int
 	// CPUs is how many launches may run at once before refills wait.
 	CPUs int
 	// IdleAfter retires a browser beyond MinReady that nobody needed. MaxAge replaces any, unless it is 0.

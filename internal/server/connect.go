@@ -48,7 +48,14 @@ func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := session.Spec{Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow}
+	placement, err := s.options.Named.Placement(wanted.request)
+	if err != nil {
+		return nil, err
+	}
+	spec := session.Spec{
+		Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Shared: placement == api.InContext,
+		Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow,
+	}
 	if wanted.profileToken != nil {
 		err = spec.UseToken(s.options.Channel, *wanted.profileToken, wanted.readOnly)
 	} else if wanted.request.Profile != "" {

@@ -15,6 +15,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/session"
+	"github.com/tabhutch/tabhutch/internal/supply"
 )
 
 // Metrics is what /metrics reports. No label holds anything that a client chose.
@@ -67,12 +68,13 @@ func (m *Metrics) Ended(cause session.Cause, lasted time.Duration, usage api.Usa
 	m.sessionSeconds.Observe(lasted.Seconds())
 }
 
-func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], sessions *session.Manager) {
+func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], stock *supply.Supply, sessions *session.Manager) {
 	gauge := func(name, help string, read func(pool.Status) float64) {
 		m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "tabhutch", Name: name, Help: help},
 			func() float64 { return read(browsers.Status()) }))
 	}
 	gauge("sessions_running", "Slots in use.", func(s pool.Status) float64 { return float64(s.Running) })
+	gauge("sessions_contexts", "Sessions awake in shared browsers.", func(s pool.Status) float64 { return float64(s.Contexts.Running) })
 	gauge("sessions_queued", "Clients waiting for a slot.", func(s pool.Status) float64 { return float64(s.Queued) })
 	for state, help := range map[api.State]string{api.Paused: "Sessions frozen in memory.", api.Asleep: "Sessions on disk."} {
 		gauge("sessions_"+string(state), help, func(pool.Status) float64 {
@@ -82,7 +84,7 @@ func (m *Metrics) observe(browsers *pool.Pool[*engine.Browser], sessions *sessio
 	}
 	gauge("sessions_max", "The ceiling on sessions.", func(s pool.Status) float64 { return float64(s.Ceiling) })
 	gauge("browsers_warm", "Browsers ready for a client.", func(s pool.Status) float64 { return float64(s.Warm) })
-	gauge("browsers_primed", "Warm browsers that have their spare tabs.", func(pool.Status) float64 { return float64(browsers.Primed()) })
+	gauge("browsers_primed", "Warm browsers and contexts that have their spare tabs.", func(pool.Status) float64 { return float64(stock.Primed()) })
 	gauge("host_cpu_ratio", "Share of the CPU in use.", func(s pool.Status) float64 { return s.Load.CPUPercent / 100 })
 	gauge("host_memory_ratio", "Share of the memory in use.", func(s pool.Status) float64 { return s.Load.Memory.Percent() / 100 })
 }

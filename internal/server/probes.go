@@ -84,7 +84,7 @@ func (s *Server) pressure(w http.ResponseWriter, _ *http.Request) error {
 	parked, _ := s.options.Sessions.Counts()
 	hundredths := func(percent float64) float64 { return math.Round(percent*100) / 100 }
 	writeJSON(w, http.StatusOK, api.Pressure{
-		Running: h.pool.Running, Queued: h.pool.Queued, Warm: h.pool.Warm, Parked: parked,
+		Running: h.pool.Running, Queued: h.pool.Queued, Warm: h.pool.Warm, Parked: parked, Contexts: h.pool.Contexts.Running, MaxContexts: h.pool.Contexts.Ceiling,
 		MaxConcurrent: h.pool.Ceiling, MaxQueued: h.pool.MaxQueue,
 		IsAvailable: h.reason() == "", Reason: h.reason(),
 		CPU: hundredths(h.pool.Load.CPUPercent), Memory: hundredths(h.pool.Load.Memory.Percent()),

@@ -30,6 +30,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
+	"github.com/tabhutch/tabhutch/internal/supply"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
@@ -42,6 +43,7 @@ type Options struct {
 	Channel  *profile.Channel
 	Vault    *vault.Vault
 	Pool     *pool.Pool[*engine.Browser]
+	Supply   *supply.Supply
 	Engine   *engine.Engine
 	Network  *egress.Network
 	// ClosedDirs are never opened for a client's paths.
@@ -75,7 +77,7 @@ type Server struct {
 // New makes a Server.
 func New(options Options) *Server {
 	s := &Server{options: options, schemas: newSchemas()}
-	options.Metrics.observe(options.Pool, options.Sessions)
+	options.Metrics.observe(options.Pool, options.Supply, options.Sessions)
 	s.all = s.router(s.apiRoutes(), s.sessionRoutes())
 	s.sessionsOnly = s.router(map[string]route{"/": {audience: secretHolder, refuse: refuseInText}}, s.sessionRoutes())
 	return s

@@ -4,7 +4,6 @@ package session
 
 import (
 	"context"
-	"strings"
 	"sync/atomic"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -12,6 +11,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/gate"
 	"github.com/tabhutch/tabhutch/internal/keeper"
+	"github.com/tabhutch/tabhutch/internal/mux"
 	"github.com/tabhutch/tabhutch/internal/reseed"
 	states "github.com/tabhutch/tabhutch/internal/state"
 )
@@ -35,6 +35,10 @@ type track func(context.Context, states.Options) (*states.Tracker, error)
 // attend makes them. hasTabs says that the browser has, or is about to have, pages from before.
 func (s *Session) attend(ctx context.Context, browser *engine.Browser, hasTabs bool, track track) (*attendants, error) {
 	spec, options := s.spec, s.manager.options
+	if spec.Shared {
+		// Files and the browser's own pages would show the other contexts'.
+		options.Schemes, spec.Emulation.TimeZone = nil, spec.TimeZone
+	}
 	a := &attendants{common: gate.NewCommon(gate.Options{
 		Network: browser.Network, Files: browser.Files, Schemes: options.Schemes, Lightpanda: spec.Kind == api.Lightpanda,
 		KeepContexts: spec.outlivesClients(), Log: options.Log.With("session", s.ID),
@@ -44,7 +48,8 @@ func (s *Session) attend(ctx context.Context, browser *engine.Browser, hasTabs b
 	}
 	emulates := spec.Emulation != emulation.Settings{}
 	// A spare tab is handed over without waiting for anything, and is seen by all as it is.
-	if emulates || hasTabs {
+	// In a shared browser it has the first tab's renderer, and a session that lasts must outlast a stuck tab.
+	if emulates || hasTabs || spec.Shared && spec.Lasting {
 		browser.DropSpares()
 	}
 	if emulates {
@@ -73,19 +78,19 @@ func (s *Session) attend(ctx context.Context, browser *engine.Browser, hasTabs b
 	if err == nil {
 		a.tracker, err = track(ctx, states.Options{
 			Attachment: attachment, Gate: guard, Profile: k.Profile, Saves: k.Save != nil,
-			Windows: !strings.HasPrefix(browser.Version().Browser, "HeadlessChrome"),
+			Windows: !browser.IsShell() && !spec.Shared, InMemory: spec.Shared,
 		})
 	}
 	return a, err
 }
 
 // clientLeft is told when a client's attachment has closed.
-func (a *attendants) clientLeft() {
+func (a *attendants) clientLeft(client *mux.Attachment) {
 	if a.keeper != nil {
 		a.keeper.ClientLeft()
 	}
 	if a.emulator != nil {
-		a.emulator.ClientLeft()
+		a.emulator.ClientLeft(client)
 	}
 }
 

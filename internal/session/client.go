@@ -37,6 +37,8 @@ type Client struct {
 	parser cdp.Parser
 	idle   *time.Timer
 	grip   grip
+	// tracer is nil unless the server traces.
+	tracer *tracer
 	// life ends with an *Ending as its cause.
 	life    context.Context
 	endLife context.CancelCauseFunc
@@ -62,6 +64,9 @@ func (s *Session) connect(peer Peer) *Client {
 		c.idle = time.AfterFunc(limit, func() {
 			c.End(&Ending{IdleTimeout, fmt.Sprintf("idle-timeout after %dms", limit.Milliseconds())})
 		})
+	}
+	if options := s.manager.options; options.Trace {
+		c.tracer = &tracer{log: options.Log.With("session", s.ID), latest: map[string]navigation{}}
 	}
 	c.takeHold()
 	s.mu.Lock()
@@ -89,7 +94,7 @@ func (c *Client) attend() {
 	if c.awaitAttachment() {
 		c.attachment.Close()
 		c.gate.Close()
-		c.attendants.clientLeft()
+		c.attendants.clientLeft(c.attachment)
 	}
 }
 
@@ -178,6 +183,9 @@ func (c *Client) pass(command cdp.Command) error {
 		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(status.Secret), Usage: status.Usage, Notes: status.Notes}))
 		return nil
 	}
+	if c.tracer != nil {
+		c.tracer.before(command)
+	}
 	if c.paths != nil {
 		if err := c.paths.Command(&command); err != nil {
 			return err
@@ -229,6 +237,9 @@ func (c *Client) attach() error {
 func (c *Client) Receive(deliver func(messages [][]byte) error) error {
 	if c.awaitAttachment() {
 		for batch, err := c.attachment.Receive(); err == nil; batch, err = c.attachment.Receive() {
+			if c.tracer != nil {
+				cdp.ScanAll(batch, c.tracer.notice)
+			}
 			if c.watcher != nil {
 				c.watcher.Review(batch)
 			}

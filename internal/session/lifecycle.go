@@ -30,6 +30,8 @@ type state struct {
 	holds int
 	// lasts says that it is paused when its countdown runs out, and outlives its browser.
 	lasts bool
+	// unpausable says that it goes to disk in place of that.
+	unpausable bool
 	// established says that it lasts and has had a browser, so a launch that fails does not end it.
 	established bool
 	// draining says that it ends with its last hold, whatever that asks for.
@@ -197,6 +199,10 @@ func react(s state, kind eventKind, current, lingers bool) (state, []effect) {
 		}
 	case countedDown:
 		if s.holds > 0 || s.lasts && s.phase != awake {
+			return s, nil
+		}
+		if s.lasts && s.unpausable {
+			s.sleepy = true
 			return s, nil
 		}
 		if s.lasts {

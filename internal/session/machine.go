@@ -17,6 +17,9 @@ const maxUses = 256
 
 // CheckMachine says why the session can have no commands or ports, if it cannot.
 func (s *Session) CheckMachine() error {
+	if s.spec.Shared {
+		return api.Errorf(api.Unsupported, "commands and ports need a jail of the session's own; make it with isolation process")
+	}
 	if !s.manager.options.Namespaces {
 		return api.Errorf(api.HostUnsupported, "commands and ports need a jail with namespaces, and this host's has none; `tabhutch doctor` on the server has the remedy")
 	}

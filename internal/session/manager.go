@@ -41,7 +41,9 @@ type Options struct {
 	SingleUse bool
 	// Schemes may be opened beside the web's own.
 	Schemes []string
-	Log     *slog.Logger
+	// Trace logs how long getting a browser, and each navigation, takes.
+	Trace bool
+	Log   *slog.Logger
 	// Ended is told of each session that had a browser, once nothing of it is left.
 	Ended func(cause Cause, lasted time.Duration, usage api.Usage)
 }
@@ -122,14 +124,16 @@ func (m *Manager) Revive(id, secret string, used api.Usage, spec Spec, prepare f
 	prepare(s)
 	s.Recount()
 	opened := time.Now()
-	go func() { m.forget(s, s.run(state{phase: asleep, lasts: true, established: true}, nil), opened) }()
+	go func() {
+		m.forget(s, s.run(state{phase: asleep, lasts: true, established: true, unpausable: spec.Shared}, nil), opened)
+	}()
 	return nil
 }
 
 // Open makes a session, waiting in the queue if need be. A refusal is an
 // *api.Error. prepare runs before anything can happen to the session, and may call it off.
 func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) error) (*Session, error) {
-	slot, err := m.acquire(ctx, spec.Account)
+	slot, err := m.acquire(ctx, spec)
 	if err != nil {
 		spec.Keeping.release()
 		return nil, err
@@ -152,7 +156,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 		m.forget(s, slot, opened)
 		return nil, err
 	}
-	go func() { m.forget(s, s.run(state{lasts: spec.Lasting}, slot), opened) }()
+	go func() { m.forget(s, s.run(state{lasts: spec.Lasting, unpausable: spec.Shared}, slot), opened) }()
 	return s, nil
 }
 

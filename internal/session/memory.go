@@ -135,8 +135,8 @@ func (s *Session) Copy(ctx context.Context) (made Copy, err error) {
 		if made.Image != nil {
 			defer b.Continue()
 		}
-		b.Tree().Freeze()
-		defer b.Tree().Thaw()
+		b.Browser.Freeze()
+		defer b.Browser.Thaw()
 		saved, err := s.write(ctx, b, how)
 		if made.Checkpoint = saved.Checkpoint; failure != nil {
 			made.Notes = append(slices.Clip(made.Notes), failure.Error())

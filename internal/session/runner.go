@@ -10,11 +10,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
-	"github.com/tabhutch/tabhutch/internal/jail"
 )
-
-// spareLife is how long a client has to claim a spare tab before its memory is given back.
-const spareLife = 3 * time.Second
 
 // detail is what an event carries for its effects.
 type detail struct {
@@ -272,6 +268,9 @@ func (r *runner) publish() {
 		reserved: api.Starting, starting: api.Starting, awake: api.Awake, settling: api.Awake,
 		paused: api.Paused, waking: api.Paused, saving: api.Paused, asleep: api.Asleep, rising: api.Asleep, ended: api.Ended,
 	}[r.now.phase]
+	if r.now.phase == saving && r.now.unpausable {
+		shown = api.Awake
+	}
 	r.mu.Lock()
 	changed := r.state != shown
 	if r.state, r.saving = shown, r.now.phase == saving; changed {
@@ -281,49 +280,4 @@ func (r *runner) publish() {
 	if changed && r.spec.Changed != nil {
 		r.spec.Changed(r.Session, shown)
 	}
-}
-
-// background runs work that reports back with one event.
-func (r *runner) background(work func() event[detail]) {
-	r.outstanding++
-	generation := r.now.generation
-	go func() {
-		e := work()
-		e.generation = generation
-		r.reports <- e
-	}()
-}
-
-func (r *runner) getBrowser(hibernated *running) event[detail] {
-	browser, err := r.start(r.life, hibernated)
-	if err != nil {
-		r.manager.options.Log.Error("start a session's browser", "session", r.ID, "error", err)
-		return event[detail]{kind: failed, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}, err: launchRefusal(err)}}
-	}
-	return event[detail]{kind: launched, with: detail{running: browser}}
-}
-
-func (r *runner) admit() event[detail] {
-	slot, err := r.manager.acquire(r.life, r.spec.Account)
-	if err != nil {
-		return event[detail]{kind: refused, with: detail{err: err}}
-	}
-	return event[detail]{kind: admitted, with: detail{slot: slot}}
-}
-
-func (r *runner) watch(browser *running) event[detail] {
-	spares := time.AfterFunc(spareLife, browser.DropSpares)
-	defer spares.Stop()
-	ending := browserClosed()
-	select {
-	case <-browser.life.Done():
-	case <-browser.Done():
-		var limit *jail.LimitError
-		if err := browser.Err(); errors.As(err, &limit) {
-			ending = &Ending{OverLimit, limit.Error()}
-		} else if browser.life.Err() == nil {
-			r.manager.options.Log.Warn("a browser ended by itself", "session", r.ID, "cause", err)
-		}
-	}
-	return event[detail]{kind: lost, with: detail{ending: ending, running: browser}}
 }

@@ -33,13 +33,21 @@ type running struct {
 
 func (s Spec) order() supply.Order {
 	order := supply.Order{Line: s.line(), Size: s.Size, Custom: engine.Custom{TimeZone: s.TimeZone}}
+	if s.Shared {
+		order.TimeZone = "" // it is emulated
+	}
 	if s.Kind == api.Lightpanda {
 		order.Locale, order.UserAgent = s.Emulation.Locale, s.Emulation.UserAgent
 	}
 	return order
 }
 
-func (s Spec) line() supply.Line { return supply.Line{Kind: s.Kind, Memory: s.Memory} }
+func (s Spec) line() supply.Line {
+	if s.Shared {
+		return supply.Line{Kind: s.Kind, SharedBy: s.Account.Name}
+	}
+	return supply.Line{Kind: s.Kind, Memory: s.Memory}
+}
 
 // start gets a browser with what was last saved: with its memory if it can, and otherwise afresh. hibernated is the last one, or nil.
 func (s *Session) start(ctx context.Context, hibernated *running) (b *running, err error) {
@@ -101,7 +109,9 @@ func (s *Session) launch(ctx context.Context, from checkpoint.Checkpoint) (*runn
 		return nil, err
 	}
 	order, saver, live := s.spec.order(), b.saves.saver, *b.saves.restored
-	if from.Disk.ID != "" {
+	if from.Disk.ID != "" && s.spec.Shared {
+		b.notes = []string{"it has IndexedDB, caches or service workers, which a context of a shared browser starts without; they stay stored as they are"}
+	} else if from.Disk.ID != "" {
 		order.FurnishBytes = from.Disk.Size
 		order.Furnish = func(folder *os.Root, uid int) error {
 			return saver.RestoreDisk(checkpoint.Folder{Root: folder, UID: uid})

@@ -138,7 +138,7 @@ func (s *Session) write(ctx context.Context, b *running, how occasion) (Saved, e
 	live, stale := b.saves.reading()
 	source, saved := checkpoint.Source{Live: live, Running: !how.still, Memory: how.memory, Note: how.note}, Saved{Occasion: how.Occasion}
 	if how.whole {
-		source.Browser, _ = b.Tree().Folder()
+		source.Browser, _ = b.Folder()
 		if ending := s.Ending(); s.spec.Lasting && (ending == nil || ending.Cause == Shutdown) {
 			source.Files, _ = b.Files.Root()
 		}

@@ -29,6 +29,8 @@ type Spec struct {
 	Account *project.Account
 	Kind    api.Kind
 	Size    api.Size
+	// Shared places it in a context of a shared browser. It is then never paused, and goes to disk instead.
+	Shared bool
 	// Memory keeps its browser's memory in checkpoints, and Branched says that others may have started from the same.
 	Memory, Branched bool
 	TimeZone         string

@@ -86,7 +86,7 @@ func (s *Session) salvage(ctx context.Context, b *running, crash *Ending) error 
 		b.saves.mu.Lock()
 		b.saves.live = new(cmp.Or(b.saves.live, b.saves.restored).WithoutTabs("the tabs were closed: " + crash.Text))
 		b.saves.mu.Unlock()
-		if b.Tree().Overfull() {
+		if b.Overfull() {
 			how.Occasion, how.whole = Periodic, false
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 
 	"github.com/tabhutch/tabhutch/internal/pool"
-	"github.com/tabhutch/tabhutch/internal/project"
 )
 
 // slot is the right to be awake, from the server and from the project.
@@ -16,12 +15,12 @@ type slot struct {
 }
 
 // acquire waits in the queue if need be. A refusal is an *api.Error.
-func (m *Manager) acquire(ctx context.Context, account *project.Account) (*slot, error) {
-	release, err := account.Admit()
+func (m *Manager) acquire(ctx context.Context, spec Spec) (*slot, error) {
+	release, err := spec.Account.Admit()
 	if err != nil {
 		return nil, err
 	}
-	server, err := m.options.Pool.Acquire(ctx)
+	server, err := m.options.Pool.Acquire(ctx, spec.Shared)
 	if err != nil {
 		release()
 		return nil, err

@@ -197,8 +197,12 @@ func (r *reader) checkLeftOut(ctx context.Context, origin, session string) {
 	var quota struct {
 		Usage float64 `json:"usage"`
 	}
-	if len(t.inContext(r.jar, map[string]any{})) > 0 &&
+	where := "a context that a client made; those are saved only from the default context"
+	if t.InMemory {
+		where = "a shared browser; those are saved only with isolation process"
+	}
+	if (t.InMemory || len(t.inContext(r.jar, map[string]any{})) > 0) &&
 		t.Attachment.Call(ctx, session, "Storage.getUsageAndQuota", map[string]string{"origin": origin}, &quota) == nil && quota.Usage > 0 {
-		t.note(origin + " has IndexedDB, caches or files in a context that a client made; those are saved only from the default context")
+		t.note(origin + " has IndexedDB, caches or files in " + where)
 	}
 }

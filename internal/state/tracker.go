@@ -32,6 +32,8 @@ type Options struct {
 	Saves bool
 	// Windows says that it is full Chromium, which drops session cookies when its last window closes.
 	Windows bool
+	// InMemory says that not even the default context has a disk layer.
+	InMemory bool
 }
 
 // Tracker follows one browser.

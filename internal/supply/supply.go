@@ -19,6 +19,7 @@ type Options struct {
 	Pool   *pool.Pool[*engine.Browser]
 	// KeptWarm is a line that is kept as warm as the default one. The rest are only while they are in demand.
 	KeptWarm Line
+	Sharing  Sharing
 	// Other makes the engine of another line, or returns an *api.Error. It is asked again until it succeeds.
 	Other func(context.Context, Line) (*engine.Engine, error)
 }
@@ -28,6 +29,8 @@ type Line struct {
 	Kind api.Kind
 	// Memory says that it can be dumped.
 	Memory bool
+	// SharedBy is empty, or the project whose shared browsers it is a context of.
+	SharedBy string
 }
 
 // Supply has a stock for each line that has been asked for.
@@ -41,6 +44,8 @@ type Supply struct {
 type line struct {
 	engine *engine.Engine
 	stock  *pool.Stock[*engine.Browser]
+	// hosts is nil unless it is of contexts.
+	hosts *hosts
 	// trying is held during a trial of its dumps, and tried says that one has passed.
 	trying sync.Mutex
 	tried  bool
@@ -58,14 +63,23 @@ func (s *Supply) line(ctx context.Context, of Line) (*line, error) {
 	if found != nil {
 		return found, nil
 	}
-	made, err := s.options.Other(ctx, of)
+	made, err := &line{engine: s.options.Engine}, s.options.Sharing.Refusal
+	if of.SharedBy == "" {
+		made.engine, err = s.options.Other(ctx, of)
+	}
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.lines[of] == nil {
-		s.lines[of] = &line{engine: made, stock: s.options.Pool.SideStock(made.Launch, of == s.options.KeptWarm)}
+		launch := made.engine.Launch
+		if of.SharedBy != "" {
+			made.hosts = newHosts(made.engine, s.options.Sharing)
+			launch = made.hosts.newGuest
+		}
+		made.stock = s.options.Pool.SideStock(launch, of == s.options.KeptWarm, made.hosts != nil)
+		s.lines[of] = made
 	}
 	return s.lines[of], nil
 }
@@ -105,10 +119,20 @@ func (l *line) try(ctx context.Context) (err error) {
 func (s *Supply) Status(of Line) engine.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if from := s.lines[of]; from != nil {
+	if from := s.lines[Line{Kind: of.Kind, Memory: of.Memory}]; from != nil {
 		return from.engine.Status()
 	}
 	return engine.Status{}
+}
+
+// Primed counts the browsers and contexts that are ready, with their spare tabs.
+func (s *Supply) Primed() (primed int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, each := range s.lines {
+		primed += each.stock.Primed()
+	}
+	return primed
 }
 
 // Order describes a browser.
@@ -149,9 +173,9 @@ func (s *Supply) Take(ctx context.Context, order Order) (*Lease, error) {
 	return lease, nil
 }
 
-// Freeze stops the browser where it is, and it no longer counts against the ceiling. Commands wait in its pipe.
+// Freeze stops the browser where it is, and it no longer counts against the ceiling. Commands wait in its pipe. A context runs on.
 func (l *Lease) Freeze() {
-	if l.Tree().Freeze(); !l.parked {
+	if l.Browser.Freeze(); !l.parked && !l.Shared() {
 		l.parked = true
 		l.stock.Park()
 	}
@@ -163,7 +187,7 @@ func (l *Lease) Frozen() bool { return l.parked }
 // Thaw undoes Freeze.
 func (l *Lease) Thaw() {
 	l.unpark()
-	l.Tree().Thaw()
+	l.Browser.Thaw()
 }
 
 func (l *Lease) unpark() {
@@ -184,8 +208,11 @@ func (s *Supply) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, other := range s.lines {
-		if other.engine != s.options.Engine {
+		if other.stock != s.options.Pool.Stock {
 			other.stock.Close()
+		}
+		if other.hosts != nil {
+			other.hosts.close()
 		}
 	}
 }

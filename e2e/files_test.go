@@ -132,6 +132,7 @@ func TestDownloadsLandInTheSessionsFolder(t *testing.T) {
 		contains(t, "headers", fmt.Sprint(answer.header), "Content-Disposition:[attachment;", "application/octet-stream", "nosniff")
 	}
 	forEachTier(t, func(t *testing.T, tier tier) { test(t, tier.setup) })
+	t.Run("a context", func(t *testing.T) { test(t, inContexts()) })
 	t.Run("full Chromium, on disk", func(t *testing.T) { test(t, with("CHROME_EXECUTABLE_PATH="+fullPath, "SESSION_TMPFS_SIZE_MB=0")) })
 }
 
@@ -209,7 +210,7 @@ func TestASessionOverItsDiskQuotaEndsAlone(t *testing.T) {
 
 func TestLocallyAClientsOwnPathsJustWork(t *testing.T) {
 	t.Parallel()
-	forEachBrowser(t, func(t *testing.T, how setup) {
+	forEachPlacement(t, func(t *testing.T, how setup) {
 		s := start(t, how)
 		script(t, "env", "TMPDIR="+s.dir, "node", "clients/run.mjs", "files.roundTrip",
 			string(must(json.Marshal(object{"address": s.ws, "site": newFileSite(t), "size": 3e6, "digest": digest(noise(3e6))}))))

@@ -116,7 +116,7 @@ func TestViewportLocaleTimeZoneAndUserAgentReachEveryTarget(t *testing.T) {
 		_, _ = io.WriteString(w, `postMessage(`+probe+`)`)
 	})
 	elsewhere := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
-	forEachBrowser(t, func(t *testing.T, how setup) {
+	forEachPlacement(t, func(t *testing.T, how setup) {
 		s := start(t, how)
 		made := s.create(`{"viewport": {"width": 500, "height": 400}, "locale": "de-DE", "timezone": "Asia/Tokyo", "user_agent": "Bot/1"}`)
 		client := join(t, made.WSURL)
@@ -139,6 +139,8 @@ func TestViewportLocaleTimeZoneAndUserAgentReachEveryTarget(t *testing.T) {
 		again := join(t, made.WSURL).attach(own.target)
 		eventually(t, "the session's are back", func() bool { return again.eval(probe) == want })
 
+		again.close()
+		node(t, "memory.popups", object{"cdp": made.CDPURL, "site": site.URL})
 		equal(t, "a locale alone", join(t, s.create(`{"locale": "fr-FR"}`).WSURL).firstPage().open(site.URL).
 			eval(`[navigator.language, navigator.userAgent.startsWith("Mozilla"), navigator.userAgentData.brands.length > 0]`), "[fr-FR true true]")
 	})

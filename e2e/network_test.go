@@ -100,6 +100,7 @@ func TestThePolicyCoversEveryWayOut(t *testing.T) {
 		}
 	}
 	forEachTier(t, func(t *testing.T, tier tier) { test(t, tier.setup) })
+	t.Run("a context", func(t *testing.T) { test(t, inContexts()) })
 	t.Run("full Chromium", func(t *testing.T) { test(t, with("CHROME_EXECUTABLE_PATH="+fullPath)) })
 	t.Run("full Chromium without namespaces", func(t *testing.T) { test(t, with("CHROME_EXECUTABLE_PATH="+fullPath, "JAIL_NAMESPACES=false")) })
 

@@ -78,7 +78,7 @@ func TestAProfileCarriesEveryKindOfStorage(t *testing.T) {
 func TestLocalStorageIsThereHoweverAnOriginIsReached(t *testing.T) {
 	t.Parallel()
 	how := newApp(t)
-	forEachBrowser(t, func(t *testing.T, browser setup) {
+	forEachPlacement(t, func(t *testing.T, browser setup) {
 		s := start(t, how.and(browser.env...))
 		var origins []object
 		for _, host := range []string{"direct", "from", "to", "script", "frame.direct", "popup", "noscript", "racing", "unvisited"} {

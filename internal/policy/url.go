@@ -44,7 +44,7 @@ func CheckURL(address string, further []string) *Refusal {
 		return nil
 	}
 	if !slices.Contains(further, scheme) {
-		return refuse("scheme", "%.40s: URLs are not allowed; add the scheme to network.allowSchemes", scheme)
+		return refuse("scheme", "%.40s: URLs are not allowed; add the scheme to network.allowSchemes, which needs isolation process", scheme)
 	}
 	if scheme == "view-source" || scheme == "filesystem" {
 		return CheckURL(address[len(found[0]):], slices.DeleteFunc(slices.Clone(further), func(s string) bool { return s == scheme }))

@@ -13,7 +13,7 @@ var urlCases = []struct{ address, further, want string }{
 	{"about:srcdoc", "", ""},
 	{"blob:https://a.test/1", "", ""},
 	{"data:," + strings.Repeat("x", 3*urlHead), "", ""},
-	{"FILE:/x", "", "scheme: file: URLs are not allowed; add the scheme to network.allowSchemes"},
+	{"FILE:/x", "", "scheme: file: URLs are not allowed; add the scheme to network.allowSchemes, which needs isolation process"},
 	{"\x00 fi\r\nle:///x", "", "file: URLs"},
 	{"f" + strings.Repeat("\t", 3*urlHead) + "ile:///x", "", "file: URLs"},
 	{"file:///x", "file", ""},

@@ -147,8 +147,8 @@ func (g *Guest) release(t *target) {
 	}
 	holder, hold := g.host.holder(t.Type), t.hold
 	// A popup waits in its renderer for any CDP session's word. A party that follows tabs gives that by way of the tab.
-	leftToParty := t.Type == "page" && !t.abandoned && g.anySession(func(s *session) bool { return s.waits && s.follows.takes("tab") })
-	resume := t.held && t.Type != "tab" && !leftToParty
+	leftToParty := t.Type == "page" && t.CanAccessOpener && !t.abandoned && g.anySession(func(s *session) bool { return s.waits && s.follows.takes("tab") })
+	resume := t.held && !leftToParty
 	// Only the Host's hears when a service worker is gone.
 	stay := t.Type == "service_worker" && g.anySession(on)
 	if t.held = false; !stay {

@@ -59,8 +59,9 @@ type call struct {
 
 // owner says whose a CDP session is, and through which session it was attached.
 type owner struct {
-	attachment *Attachment
-	parent     string
+	attachment   *Attachment
+	parent       string
+	sharedWorker bool
 }
 
 // New serves the pipe until reading it fails. Messages from the browser may be
@@ -227,6 +228,7 @@ type targetEvent struct {
 	TargetID   string `json:"targetId"`
 	TargetInfo struct {
 		TargetID string `json:"targetId"`
+		Type     string `json:"type"`
 	} `json:"targetInfo"`
 }
 
@@ -243,7 +245,7 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 	switch string(event.Method) {
 	case "Target.attachedToTarget":
 		if event.Decode(&ids) == nil && a != nil {
-			m.owners[ids.SessionID] = owner{attachment: a, parent: string(event.Session)}
+			m.owners[ids.SessionID] = owner{attachment: a, parent: string(event.Session), sharedWorker: ids.TargetInfo.Type == "shared_worker"}
 		} else if len(event.Session) == 0 {
 			m.roots[ids.SessionID] = true
 		}
@@ -251,6 +253,11 @@ func (m *Mux) routeEvent(event cdp.Message, size int) {
 		if event.Decode(&ids) == nil && ids.SessionID != "" {
 			delete(m.roots, ids.SessionID)
 			defer m.forget(ids.SessionID)
+		}
+	case "Inspector.targetCrashed":
+		// Chromium crashes if anybody attaches to a shared worker that has ended, and only a CDP session keeps one listed.
+		if o := m.owners[string(event.Session)]; o.sharedWorker {
+			go m.tell(o.parent, "Target.detachFromTarget", map[string]string{"sessionId": string(event.Session)})
 		}
 	case "Target.targetCreated", "Target.targetInfoChanged", "Target.targetDestroyed", "Target.targetCrashed":
 		if len(m.spares) > 0 {

@@ -54,8 +54,15 @@ func (g *Guest) check(command *cdp.Command) error {
 		return cdp.Errorf(cdp.SessionNotFound, "Session with given id not found.")
 	}
 	switch command.Method {
-	case "Target.activateTarget", "Target.attachToTarget", "Target.closeTarget", "Target.detachFromTarget", "Target.autoAttachRelated":
+	case "Target.activateTarget", "Target.attachToTarget", "Target.closeTarget", "Target.detachFromTarget":
 		_, err := g.ownTarget(command)
+		return err
+	case "Target.autoAttachRelated":
+		// Everything is related to the browser's own target, and a service worker's relations are watched for there.
+		named, err := g.ownTarget(command)
+		if t := g.find(named); err == nil && (t == nil || t.Type != "page") {
+			return cdp.Errorf(cdp.InvalidParams, "Only a page's related targets can be followed here")
+		}
 		return err
 	case "Target.getTargetInfo":
 		_, err := g.ownTarget(command)

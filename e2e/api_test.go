@@ -134,7 +134,7 @@ func TestTheCommandLine(t *testing.T) {
 	run(2, "create", "--name", "")
 	run(2, "nonsense")
 	s.stop()
-	contains(t, "with no server", run(1, "list"), "no server is running")
+	contains(t, "with no server", run(1, "list", "--no-daemon"), "no server is running")
 }
 
 func TestListingPages(t *testing.T) {

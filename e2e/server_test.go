@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -29,6 +30,8 @@ type setup struct {
 	args        []string
 	// dir is the working folder. Its "data" is the data folder.
 	dir string
+	// binary replaces the one that was built.
+	binary string
 	// uid runs it as another user, and wrap beneath another command.
 	uid  int
 	wrap []string
@@ -44,7 +47,7 @@ func (s setup) and(env ...string) setup {
 }
 
 func (s setup) command(args ...string) *exec.Cmd {
-	argv := append(append(append([]string{}, s.wrap...), binary), args...)
+	argv := append(append(append([]string{}, s.wrap...), cmp.Or(s.binary, binary)), args...)
 	command := exec.Command(argv[0], append(argv[1:], s.args...)...)
 	command.Dir = s.dir
 	command.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + s.dir, "TMPDIR=" + s.dir, "GORACE=halt_on_error=1"}

@@ -18,7 +18,7 @@ func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
 		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate"},
-		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files"},
+		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},
 		{"criu", "share"},
 		{"engine", "gate", "localpath", "emulation", "reseed", "machine"},
 		{"keeper", "state", "profile", "supply"},

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tabhutch/tabhutch/internal/config"
-	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
@@ -26,7 +24,7 @@ import (
 func becomeInitIfAsked() { jail.Main() }
 
 func serverCommands() []*cobra.Command {
-	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand(), installCRIUCommand()}
+	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand(), installCRIUCommand(), daemonCommand()}
 }
 
 // sessionsFolder is where, in the data folder, each browser has a folder.
@@ -92,14 +90,4 @@ func engineOptions(cfg config.Config, browser locate.Browser, cell *jail.Jail, n
 		options.Sandbox = engine.RequireSandbox
 	}
 	return options
-}
-
-// runningServer finds the server that has this user's data folder.
-func runningServer() (address, token string, err error) {
-	cfg, _, err := config.Load(config.Sources{Env: os.Environ()})
-	if err != nil {
-		return "", "", err
-	}
-	address, token, err = datadir.FindServer(cfg.DataDir)
-	return address, cmp.Or(cfg.Token, token), err
 }

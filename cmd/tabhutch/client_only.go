@@ -3,9 +3,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
+
+	"github.com/tabhutch/tabhutch/client"
 )
 
 // The server needs a Unix host.
@@ -14,6 +17,8 @@ func becomeInitIfAsked() {}
 
 func serverCommands() []*cobra.Command { return nil }
 
-func runningServer() (address, token string, err error) {
-	return "", "", errors.New("name a server with --url or TABHUTCH_URL")
+func runningServer() (address, token string, daemonMay bool, err error) {
+	return "", "", false, errors.New("name a server with --url or TABHUTCH_URL")
 }
+
+func reachDaemon(context.Context) (*client.Client, error) { return nil, errors.ErrUnsupported }

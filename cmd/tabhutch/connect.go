@@ -33,6 +33,14 @@ func connectCommand() *cobra.Command {
 		if _, err := relay.Discover(trial); err != nil {
 			return err
 		}
+		// An open request keeps a daemon from going idle.
+		if _, err := c.server.Daemon(trial); err == nil {
+			events, err := c.server.Events(c.ctx)
+			if err != nil {
+				return err
+			}
+			defer events.Close()
+		}
 		return c.serveLocally(*port, relay, "ws_url", relay.Address)
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"sync"
 
 	"github.com/tabhutch/tabhutch/internal/config"
 	"github.com/tabhutch/tabhutch/internal/datadir"
@@ -23,20 +24,25 @@ import (
 type ports struct {
 	host   string
 	secure *tls.Config
-	open   []net.Listener
+	// opened has each listener once, for serving it. There are at most two.
+	opened chan net.Listener
+
+	mu   sync.Mutex
+	open []net.Listener
 }
 
-func openMainPort(ctx context.Context, cfg config.Config, log *slog.Logger) (p *ports, err error) {
-	p = &ports{host: cfg.Host}
+func newPorts(host string) *ports { return &ports{host: host, opened: make(chan net.Listener, 2)} }
+
+func (p *ports) openMain(ctx context.Context, cfg config.Config, log *slog.Logger) (err error) {
 	if cfg.TLS.CertFile != "" {
 		if p.secure, err = server.TLSConfig(cfg.TLS.CertFile, cfg.TLS.KeyFile, log); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if _, err := p.listen(ctx, strconv.Itoa(cfg.Port)); err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --host or --port", err)
+		return fmt.Errorf("%w; choose another address with --host or --port", err)
 	}
-	return p, nil
+	return nil
 }
 
 func (p *ports) listen(ctx context.Context, port string) (uint16, error) {
@@ -47,8 +53,15 @@ func (p *ports) listen(ctx context.Context, port string) (uint16, error) {
 	if p.secure != nil {
 		listener = tls.NewListener(listener, p.secure)
 	}
-	p.open = append(p.open, listener)
+	p.add(listener)
 	return netip.MustParseAddrPort(listener.Addr().String()).Port(), nil
+}
+
+func (p *ports) add(listener net.Listener) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.open = append(p.open, listener)
+	p.opened <- listener
 }
 
 // openSessionPort opens the port of a local server's session addresses: the one of last time, if that is free.
@@ -80,6 +93,8 @@ func (p *ports) address(scheme string) string {
 }
 
 func (p *ports) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for _, listener := range p.open {
 		_ = listener.Close() // the HTTP server may have
 	}
@@ -103,18 +118,25 @@ func edgeOptions(ctx context.Context, cfg config.Config, data *datadir.Dir, port
 			return options, fmt.Errorf("externalAddress: %w", err)
 		}
 	}
-	bound := netip.MustParseAddrPort(ports.main().String())
-	if options.Network, err = newNetwork(cfg); err != nil {
+	network, err := newNetwork(cfg)
+	if err != nil {
 		return options, err
 	}
-	options.Network.Guard(bound.Port())
+	options.Network, options.SessionPort = network, &server.SessionPort{Listen: func() (uint16, error) {
+		port, err := ports.openSessionPort(ctx, data)
+		network.Guard(port)
+		return port, err
+	}}
+	bound, onPort := ports.main().(*net.TCPAddr)
+	if options.Access.Closed = !onPort; onPort {
+		network.Guard(bound.AddrPort().Port())
+	}
 	if cfg.Token == "" {
-		options.Access.Local = bound.Addr().IsLoopback()
+		options.Access.Local = !onPort || bound.IP.IsLoopback()
 		options.Access.Token, err = data.Token()
 	}
-	if options.Access.Local && err == nil {
-		options.SessionPort, err = ports.openSessionPort(ctx, data)
-		options.Network.Guard(options.SessionPort)
+	if options.Access.Local && onPort && err == nil {
+		_, err = options.SessionPort.Open()
 	}
 	return options, err
 }

@@ -27,17 +27,21 @@ type call struct {
 	asJSON bool
 }
 
-// clientCommand gives command --url and --json, and has it run with the server found.
+// clientCommand gives command --url, --no-daemon and --json, and has it run with the server found.
 func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command {
-	address := command.Flags().String("url", "", "the server's `URL` (default $TABHUTCH_URL, else this user's running server)")
+	address := command.Flags().String("url", "", "the server's `URL` (default $TABHUTCH_URL, else this user's running server, else the daemon)")
 	asJSON := command.Flags().Bool("json", false, "print JSON")
+	noDaemon := command.Flags().Bool("no-daemon", false, "neither use nor start the daemon")
 	command.RunE = func(_ *cobra.Command, args []string) error {
-		server, err := findServer(cmp.Or(*address, os.Getenv("TABHUTCH_URL")))
+		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		if err := notEmpty(command, "url"); err != nil {
+			return err
+		}
+		server, err := findServer(ctx, cmp.Or(*address, os.Getenv("TABHUTCH_URL")), *noDaemon)
 		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM)
-		defer stop()
 		return run(call{ctx, server, args, *asJSON})
 	}
 	return command
@@ -64,9 +68,11 @@ func deleteCommand(what, short string, remove func(call, string) error) *cobra.C
 }
 
 // findServer sends the local token file only to the server that it belongs to.
-func findServer(address string) (*client.Client, error) {
-	local, localToken, err := runningServer()
-	if address == "" && err != nil {
+func findServer(ctx context.Context, address string, noDaemon bool) (*client.Client, error) {
+	local, localToken, daemonMay, err := runningServer()
+	if address == "" && daemonMay && !noDaemon {
+		return reachDaemon(ctx)
+	} else if address == "" && err != nil {
 		return nil, err
 	}
 	address = cmp.Or(address, local)

@@ -4,10 +4,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/config"
+	"github.com/tabhutch/tabhutch/internal/daemon"
 	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
@@ -37,14 +36,7 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		log, err := newLogger(cfg.Log)
-		if err != nil {
-			return err
-		}
-		for _, note := range notes {
-			log.Warn(note)
-		}
-		return serve(command.Context(), cfg, log)
+		return serve(command.Context(), cfg, notes, nil)
 	}
 	return command
 }
@@ -61,26 +53,52 @@ func newLogger(levelName string) (*slog.Logger, error) {
 	return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
 }
 
-func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	// A log that nobody reads any more must not end the sessions.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
-	// The port and the TLS key may need the root that becomeUser gives up.
-	ports, err := openMainPort(ctx, cfg, log)
-	if err != nil {
-		return err
+// claim opens the main listener, and takes the data folder. place is nil unless this is the daemon.
+func claim(ctx context.Context, cfg config.Config, place *daemon.Place, ports *ports, log *slog.Logger) (*datadir.Dir, error) {
+	if place != nil {
+		data, err := datadir.Claim(place.DataDir)
+		if err != nil {
+			return nil, err
+		}
+		listener, err := place.Listen()
+		if err != nil {
+			data.Release()
+			return nil, err
+		}
+		ports.add(listener)
+		return data, nil
 	}
-	defer ports.close()
+	// The port and the TLS key may need the root that becomeUser gives up.
+	if err := ports.openMain(ctx, cfg, log); err != nil {
+		return nil, err
+	}
 	notes, err := becomeUser(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range notes {
+		log.Warn(note)
+	}
+	return datadir.Claim(cfg.DataDir)
+}
+
+// serve runs a server, or with a place, the daemon. That still finds its browser and CRIU in the server's data folder.
+func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon.Place) error {
+	log, err := newLogger(cfg.Log)
 	if err != nil {
 		return err
 	}
 	for _, note := range notes {
 		log.Warn(note)
 	}
-	data, err := datadir.Claim(cfg.DataDir)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// A log that nobody reads any more must not end the sessions.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ports := newPorts(cfg.Host)
+	defer ports.close()
+	data, err := claim(ctx, cfg, place, ports, log)
 	if err != nil {
 		return err
 	}
@@ -106,7 +124,7 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		return err
 	}
 	defer cell.Close()
-	options.Isolation, options.ClosedDirs = cell.Isolation(), []string{cfg.DataDir, cell.Dir()}
+	options.Isolation, options.ClosedDirs = cell.Isolation(), []string{cfg.DataDir, daemon.PlaceFor(cfg.DataDir, "").DataDir, data.Path(""), cell.Dir()}
 	launching := engineOptions(cfg, browser, cell, options.Network, log)
 	launching.Launched = func(took time.Duration, err error) {
 		if options.Metrics.Launched(took, err); cfg.Trace {
@@ -141,20 +159,25 @@ func serve(ctx context.Context, cfg config.Config, log *slog.Logger) error {
 		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
 		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity), Isolation: api.Placement(cfg.Session.Isolation),
 	})
-	if err == nil {
+	if err == nil && place != nil {
+		err = beDaemon(cfg, *place, &options)
+	} else if err == nil {
 		err = data.Advertise(ports.address("http"))
 	}
 	if err != nil {
 		return err
 	}
 	announce(cfg, options, data, browser, ports.main())
-	return runUntilStopped(ctx, options, ports.open, signals, cfg.DrainTimeoutMs.Duration())
+	return runUntilStopped(ctx, options, ports.opened, signals, cfg.DrainTimeoutMs.Duration())
 }
 
 func announce(cfg config.Config, options server.Options, data *datadir.Dir, browser locate.Browser, address net.Addr) {
 	log, scheme, posture := options.Log, "ws", "server"
 	if cfg.TLS.CertFile != "" {
 		scheme = "wss"
+	}
+	if options.Daemon != nil {
+		scheme = "unix"
 	}
 	if options.Access.Local {
 		posture = "local"
@@ -170,47 +193,4 @@ func announce(cfg config.Config, options server.Options, data *datadir.Dir, brow
 	for _, note := range options.Isolation.Notes {
 		log.Warn(note)
 	}
-}
-
-// runUntilStopped serves until a signal comes or a single-use server is spent, and then drains.
-func runUntilStopped(ctx context.Context, options server.Options, listeners []net.Listener, signals <-chan os.Signal, drainFor time.Duration) error {
-	edge := server.New(options)
-	web := &http.Server{
-		Handler: edge, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
-	}
-	failed := make(chan error, len(listeners))
-	for _, listener := range listeners {
-		go func() { failed <- web.Serve(listener) }()
-	}
-
-	var err error
-	select {
-	case err = <-failed:
-	case <-options.Sessions.Spent():
-		options.Log.Info("the single session has ended")
-	case <-signals:
-		options.Log.Info("draining; a second signal ends the sessions at once", "running", options.Pool.Status().Running, "drainTimeoutMs", drainFor.Milliseconds())
-	}
-
-	// The port stays open meanwhile, so that probes and clients are told why.
-	draining, cancel := context.WithTimeout(ctx, drainFor)
-	defer cancel()
-	go func() {
-		select {
-		case <-signals:
-			cancel()
-		case <-draining.Done():
-		}
-	}()
-	options.Sessions.Drain(draining)
-
-	closing, cancelClosing := context.WithTimeout(ctx, time.Second)
-	defer cancelClosing()
-	if errors.Is(web.Shutdown(closing), context.DeadlineExceeded) {
-		_ = web.Close()
-	}
-	edge.Wait()
-	options.Log.Info("stopped")
-	return err
 }

@@ -32,10 +32,12 @@ type Bridge struct {
 
 // New makes a Bridge to a server, or to one session's address. It takes over server.
 func New(server *client.Client, log *slog.Logger) *Bridge {
-	// A WebSocket's handshake is HTTP/1.1.
-	server.HTTP = &http.Client{Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableCompression: true, WriteBufferSize: 256 << 10, Protocols: onlyHTTP1(),
-	}}
+	// A WebSocket's handshake is HTTP/1.1. The daemon's client has its own way there.
+	if server.HTTP == http.DefaultClient {
+		server.HTTP = &http.Client{Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, DisableCompression: true, WriteBufferSize: 256 << 10, Protocols: onlyHTTP1(),
+		}}
+	}
 	return &Bridge{server: server, secret: rand.Text(), log: log}
 }
 

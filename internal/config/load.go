@@ -25,12 +25,15 @@ type Sources struct {
 	// Flags maps a key's path, such as "chrome.executablePath", to a flag's
 	// text. Empty text counts as unset.
 	Flags map[string]string
+	// Defaults replace those of some keys, in the same form.
+	Defaults map[string]string
 }
 
 // Load reads and checks the settings. Notes are warnings for start-up to log.
 // The error has a line for each bad setting, which names where it was set.
 func Load(src Sources) (cfg Config, notes []string, err error) {
 	l := newLoader(parseEnviron(src.Env))
+	l.readFlags(src.Defaults)
 	if name := l.chooseFile(src.File); name != "" {
 		l.readFile(name)
 	}

@@ -31,6 +31,19 @@ func (d *Dir) Advertise(address string) error {
 	return nil
 }
 
+// ErrNoServer says that none has the data folder.
+var ErrNoServer = errors.New("no server is running")
+
+// InUse says whether a server has a data folder, even one that is starting or stopping. One that starts at that moment may be refused it.
+func InUse(path string) bool {
+	lock, err := os.Open(filepath.Join(path, "lock"))
+	if err != nil {
+		return false
+	}
+	defer lock.Close()
+	return syscall.Flock(int(lock.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+}
+
 // FindServer returns the address of the server that has a data folder, and its generated token if it has one.
 // A server that has gone is not found, so the token is never sent to whoever has its port now.
 func FindServer(path string) (address, token string, err error) {
@@ -39,7 +52,7 @@ func FindServer(path string) (address, token string, err error) {
 		defer advert.Close()
 	}
 	if err != nil || !errors.Is(syscall.Flock(int(advert.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		return "", "", fmt.Errorf("no server is running with the data folder %s; start one with `tabhutch serve`, or name one with --url or TABHUTCH_URL", path)
+		return "", "", fmt.Errorf("%w with the data folder %s; start one with `tabhutch serve`, or name one with --url or TABHUTCH_URL", ErrNoServer, path)
 	}
 	text, err := io.ReadAll(advert)
 	stored, _ := os.ReadFile(filepath.Join(path, TokenFile)) // a server with a configured token has none

@@ -22,6 +22,8 @@ type Access struct {
 	Local bool
 	// Disabled opens to everyone what the local posture opens.
 	Disabled bool
+	// Closed has every route need a credential, even so.
+	Closed bool
 	// Origins are the web pages, and Hosts the further names, that need no token.
 	Origins, Hosts []string
 }
@@ -49,7 +51,7 @@ func (a Access) admit(r *http.Request, who audience) error {
 		return api.Errorf(api.Forbidden, "this route needs the server's token, not a project's key")
 	case from.authenticated(), who == secretHolder, who == anyone && !local:
 		return nil
-	case who <= credentialed || !local && !a.Disabled:
+	case who <= credentialed || a.Closed || !local && !a.Disabled:
 		return api.Errorf(api.Unauthorized, "give a key or the server's token as ?token= or Authorization: Bearer; "+
 			"the token is TABHUTCH_TOKEN, or else in the file `token` in the data folder")
 	}

@@ -66,7 +66,11 @@ func (s *Server) sessionAddress(r *http.Request, secret string) (address *url.UR
 		address.Host, address.Path = strings.TrimSuffix(net.JoinHostPort(secret+"."+s.options.SessionDomain, address.Port()), ":"), ""
 		return address, true
 	case s.options.Access.local(r) && s.options.External == nil:
-		address.Host = net.JoinHostPort(address.Hostname(), strconv.Itoa(int(s.options.SessionPort)))
+		port, err := s.options.SessionPort.Open()
+		if err != nil {
+			s.options.Log.Error("open the port of sessions' addresses", "error", err)
+		}
+		address.Host = net.JoinHostPort(address.Hostname(), strconv.Itoa(int(port)))
 		safe = true
 	default:
 		safe = !s.options.Access.Disabled && !s.options.Access.local(r)
@@ -101,7 +105,7 @@ func (s *Server) previewAddresses(r *http.Request, pass string) (plain, origin s
 	if s.options.SessionDomain != "" {
 		return address.String() + "/", address.String() + "/"
 	}
-	if address.Port() == strconv.Itoa(int(s.options.SessionPort)) {
+	if port, _ := strconv.Atoi(address.Port()); s.options.SessionPort.is(port) {
 		origin = address.Scheme + "://" + pass + ".localhost:" + address.Port() + "/"
 	}
 	return address.JoinPath("../../p", pass).String() + "/", origin

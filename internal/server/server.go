@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/daemon"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/named"
@@ -57,8 +58,9 @@ type Options struct {
 	TrustedProxies []netip.Prefix
 	// SessionDomain gives each session a host name, if it is set.
 	SessionDomain string
-	// SessionPort is the second port, which a local server has for sessions' addresses.
-	SessionPort  uint16
+	SessionPort   *SessionPort
+	// Daemon is nil unless this is the local daemon.
+	Daemon       *daemon.Life
 	ResumeWindow time.Duration
 	IdleTimeout  time.Duration
 	Version      string
@@ -78,7 +80,7 @@ type Server struct {
 func New(options Options) *Server {
 	s := &Server{options: options, schemas: newSchemas()}
 	options.Metrics.observe(options.Pool, options.Supply, options.Sessions)
-	s.all = s.router(s.apiRoutes(), s.sessionRoutes())
+	s.all = s.router(s.apiRoutes(), s.sessionRoutes(), s.daemonRoutes())
 	s.sessionsOnly = s.router(map[string]route{"/": {audience: secretHolder, refuse: refuseInText}}, s.sessionRoutes())
 	return s
 }
@@ -94,10 +96,13 @@ func (s *Server) router(tables ...map[string]route) *http.ServeMux {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.options.Daemon != nil {
+		defer s.options.Daemon.Busy()()
+	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
 	at, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	onSessionPort := at != nil && at.Port == int(s.options.SessionPort)
+	onSessionPort := at != nil && s.options.SessionPort.is(at.Port)
 	if r, ownHost := s.byHostName(r, onSessionPort); ownHost || onSessionPort {
 		s.sessionsOnly.ServeHTTP(w, r)
 	} else {

@@ -68,6 +68,13 @@ func (s *Session) unpark() (was bool) {
 	return was
 }
 
+// Count is the number of sessions that have not ended.
+func (m *Manager) Count() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.sessions)
+}
+
 // Counts says how many sessions are waiting for a resume, and how many are in each state.
 func (m *Manager) Counts() (parked int, states map[api.State]int) {
 	states = map[api.State]int{}

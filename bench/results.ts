@@ -4,6 +4,7 @@ import { availableParallelism, cpus, release, totalmem } from 'node:os';
 import { join } from 'node:path';
 import type { Failure, Run } from './run.ts';
 import { measureCheckpoints, measureSleepers } from './scenarios/checkpoints.ts';
+import { measureDensity } from './scenarios/density.ts';
 import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
@@ -29,6 +30,7 @@ export interface Results {
   idleServers: { before: Record<string, number>; after: Record<string, number> };
   wire: Overhead[];
   proxy: Overhead[];
+  density: Named[];
   named: Named[];
   profiles: Named[];
   checkpoints: Named[];
@@ -50,6 +52,7 @@ export async function measure(run: Run): Promise<Results> {
   const wire = await when('wire', measureWire);
   const proxy = await when('proxy', measureProxy);
   const rate = await when('rate', measureRates);
+  const density = await when('density', measureDensity);
   const named = await when('named', measureNamed);
   const profiles = await when('profiles', measureProfiles);
   const after = await idleServers();
@@ -68,6 +71,7 @@ export async function measure(run: Run): Promise<Results> {
     idleServers: { before, after },
     wire,
     proxy,
+    density,
     named,
     profiles,
     checkpoints,

@@ -23,7 +23,8 @@ export const holdMs = 6000;
 export async function measureMemory(run: Run): Promise<Memory[]> {
   const results: Memory[] = [];
   for (const engine of ['shell', 'full'] as const) {
-    const subjects = run.subjects.filter((subject) => subject.engine === engine && subject.pid);
+    // Four are too few to spread a shared browser over. The density scenario has those.
+    const subjects = run.subjects.filter((subject) => subject.engine === engine && subject.pid && subject.name !== 'tabhutch-context');
     if (subjects.length === 0) continue;
     run.begin('memory', `a bystander (${engine})`);
     const stopBystander = await run.attempt(`a bystander (${engine})`, () => startBystander(run, engine));

@@ -26,6 +26,7 @@ export async function startSubjects(run: Run): Promise<void> {
 
   await addIfChosen('tabhutch', () => startTabhutch(run, 'shell', { name: 'tabhutch', bin, env: {} }));
   for (const variant of variants) await add(variant.name, () => startTabhutch(run, 'shell', variant));
+  await addIfChosen('tabhutch-context', () => startTabhutch(run, 'shell', { name: 'tabhutch-context', bin, env: { TABHUTCH_SESSION_ISOLATION: 'context' } }));
   await addIfChosen('tabhutch-full', () => startTabhutch(run, 'full', { name: 'tabhutch-full', bin, env: {} }));
 
   const [ours] = run.subjects;

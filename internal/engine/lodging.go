@@ -104,7 +104,9 @@ func (l *lodging) Close() {
 			browser.options.Log.Error("clean up after a context", "error", err)
 		}
 		l.host.mu.Lock()
-		delete(l.host.lodgings, l)
+		if delete(l.host.lodgings, l); l.inUse {
+			l.host.noTwins.Store(!l.mux.WantedTab())
+		}
 		l.host.mu.Unlock()
 		l.gone()
 	})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tabhutch/tabhutch/internal/mux"
@@ -22,6 +23,9 @@ type Host struct {
 	// life ends, with the reason as its cause, when the browser does.
 	life context.Context
 	end  context.CancelCauseFunc
+
+	// noTwins says that the last client had no use for a spare tab, and so the next is given none.
+	noTwins atomic.Bool
 
 	mu       sync.Mutex
 	lodgings map[*lodging]struct{}
@@ -126,7 +130,7 @@ func (h *Host) NewGuest(ctx context.Context, gone func()) (*Browser, error) {
 	b := &Browser{wiring: &l.wiring, options: options, body: l, version: h.browser.version, first: make(chan *mux.Attachment, 1)}
 	err := l.open(ctx)
 	if err == nil {
-		err = b.openFirstTab(ctx, l.guest)
+		err = b.openFirstTab(ctx, l.guest, b.IsShell() && !h.noTwins.Load())
 	}
 	if err == nil {
 		err = b.shelve(ctx)
@@ -150,8 +154,8 @@ func (b *Browser) IsShell() bool { return strings.HasPrefix(b.version.Browser, "
 
 // openFirstTab makes the blank tab. Most clients leave that alone and open another, and a renderer is most of what a
 // guest costs. So in the headless shell, which does not keep sites apart anyway, the blank tab is opened by the spare one, in its renderer.
-func (b *Browser) openFirstTab(ctx context.Context, guest *share.Guest) error {
-	if !b.IsShell() {
+func (b *Browser) openFirstTab(ctx context.Context, guest *share.Guest, withTwin bool) error {
+	if !withTwin {
 		return b.mux.Call(ctx, "", "Target.createTarget", map[string]string{"url": "about:blank"}, nil)
 	}
 	spare, err := b.mux.AddSpareTwin(ctx)

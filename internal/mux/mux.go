@@ -42,6 +42,7 @@ type Mux struct {
 	spares     []*spare
 	opening    *opening
 	closedTabs []string
+	wantedTab  bool
 	// crashed is nil unless WatchCrashes is in force.
 	crashed func()
 }

@@ -126,6 +126,13 @@ func (m *Mux) dropSpares(which func(*spare) bool) {
 	}
 }
 
+// WantedTab says whether a party has asked for what a spare tab in the default context gives.
+func (m *Mux) WantedTab() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.wantedTab
+}
+
 // spareOf finds the spare that has a target or a CDP session.
 func (a *Attachment) spareOf(target, session string) *spare {
 	for _, s := range a.mux.spares {
@@ -175,13 +182,14 @@ func (a *Attachment) claimSpare(command cdp.Command) bool {
 func (a *Attachment) takeSpare(command cdp.Command) (taken *spare, result []byte) {
 	m := a.mux
 	wantsTab := command.Method == "Target.createTarget"
-	if len(m.spares) == 0 || !wantsTab && command.Method != "Target.createBrowserContext" {
+	if !wantsTab && command.Method != "Target.createBrowserContext" {
 		return nil, nil
 	}
 	context, plain := plainRequest(command)
 	if !plain || command.Session != "" {
 		return nil, nil
 	}
+	m.wantedTab = m.wantedTab || wantsTab && context == ""
 	for _, c := range m.pending {
 		// An answer from here would overtake the events that this call is about to cause.
 		if c.session == a.root && strings.HasPrefix(c.method, "Target.") {

@@ -76,7 +76,9 @@ func TestNeighboursRandomCommandsNeverReachEachOther(t *testing.T) {
 			method, params, idName := randomCommand(random, site)
 			// A third are with the other's id.
 			theirs := idName != "" && random.IntN(3) == 0 && len(other.ids[idName]) > 0
-			from := slices.DeleteFunc(slices.Clone(me.ids[idName]), func(id any) bool { return id == me.anchor.session || method == "Target.closeTarget" && slices.Contains(me.spared, id) })
+			from := slices.DeleteFunc(slices.Clone(me.ids[idName]), func(id any) bool {
+				return id == me.anchor.session || method == "Target.closeTarget" && slices.Contains(me.spared, id)
+			})
 			if theirs {
 				from = other.ids[idName]
 			}

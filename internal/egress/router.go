@@ -159,7 +159,7 @@ func (r *router) checkUnresolved(target policy.Target) error {
 
 func (r *router) checkHost(target policy.Target) error {
 	if target.Under(SessionHost) {
-		return &policy.Refusal{Rule: "self", Reason: SessionHost + " needs a browser of the session's own, in a jail with a network namespace"}
+		return &policy.Refusal{Rule: "self", Reason: SessionHost + " needs a network namespace, which a shared browser or this host's jail does not give"}
 	}
 	if refusal := r.policy.CheckHost(target); refusal != nil {
 		return refusal

@@ -16,6 +16,9 @@ const (
 	Ended  State = "ended"
 )
 
+// SessionHeader has the session's id, in the answer to a WebSocket's handshake.
+const SessionHeader = "Tabhutch-Session"
+
 // Placement is what keeps a session apart from the others.
 type Placement string
 

@@ -17,8 +17,10 @@ import (
 
 // socket is a WebSocket of binary messages. One goroutine may read while others send.
 type socket struct {
-	conn    io.ReadWriteCloser
-	in      *bufio.Reader
+	conn io.ReadWriteCloser
+	in   *bufio.Reader
+	// header is that of the handshake's answer.
+	header  http.Header
 	sending sync.Mutex
 }
 
@@ -41,7 +43,7 @@ func (c *Client) dial(ctx context.Context, path string) (*socket, error) {
 		_ = answer.Body.Close()
 		return nil, errors.New("no WebSocket was opened: a proxy does not pass them, or the HTTP client has a Timeout")
 	}
-	return &socket{conn: conn, in: bufio.NewReaderSize(conn, 64<<10)}, nil
+	return &socket{conn: conn, header: answer.Header, in: bufio.NewReaderSize(conn, 64<<10)}, nil
 }
 
 func (s *socket) send(op ws.OpCode, message []byte) error {

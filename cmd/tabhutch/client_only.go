@@ -17,8 +17,12 @@ func becomeInitIfAsked() {}
 
 func serverCommands() []*cobra.Command { return nil }
 
-func runningServer() (address, token string, daemonMay bool, err error) {
-	return "", "", false, errors.New("name a server with --url or TABHUTCH_URL")
+func runningServer() (address, token string, err error) {
+	return "", "", errors.New("name a server with --url or TABHUTCH_URL")
 }
 
 func reachDaemon(context.Context) (*client.Client, error) { return nil, errors.ErrUnsupported }
+
+func ownDaemon(context.Context) (*client.Client, func(), error) {
+	return nil, func() {}, errors.ErrUnsupported
+}

@@ -7,8 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,14 +23,16 @@ import (
 	"github.com/tabhutch/tabhutch/internal/server"
 )
 
-// runningServer finds the server that has this user's data folder. If there is none, it says whether the daemon may stand in.
-func runningServer() (address, token string, daemonMay bool, err error) {
+// runningServer finds the server that has this user's data folder.
+func runningServer() (address, token string, err error) {
 	cfg, _, err := config.Load(config.Sources{Env: os.Environ()})
 	if err != nil {
-		return "", "", false, err
+		return "", "", err
 	}
-	address, token, err = datadir.FindServer(cfg.DataDir)
-	return address, cmp.Or(cfg.Token, token), errors.Is(err, datadir.ErrNoServer) && !cfg.Daemon.Disabled, err
+	if address, token, err = datadir.FindServer(cfg.DataDir); errors.Is(err, datadir.ErrNoServer) {
+		err = noServer{err, cfg.Daemon.Disabled}
+	}
+	return address, cmp.Or(cfg.Token, token), err
 }
 
 // daemonSettings come from the environment and $TABHUTCH_CONFIG alone. It outlives the command that
@@ -47,6 +51,29 @@ func reachDaemon(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return reach(ctx, place, os.Stderr)
+}
+
+// ownDaemon starts a private one, which stop removes with all that it has stored.
+func ownDaemon(ctx context.Context) (_ *client.Client, stop func(), err error) {
+	cfg, _, _, err := daemonSettings()
+	var dir string
+	if err == nil {
+		dir, err = os.MkdirTemp("", "tabhutch-")
+	}
+	if err != nil {
+		return nil, func() {}, err
+	}
+	place := daemon.PlaceFor(cfg.DataDir, filepath.Join(dir, "socket"))
+	server, err := reach(ctx, place, io.Discard, "TABHUTCH_DAEMON_SOCKET="+place.Socket, "TABHUTCH_POOL_MIN_READY=0")
+	return server, func() {
+		if _, err := place.Stop(context.WithoutCancel(ctx)); err == nil {
+			_, _ = os.RemoveAll(place.DataDir), os.RemoveAll(dir) // nothing will use them again
+		}
+	}, err
+}
+
+func reach(ctx context.Context, place daemon.Place, notes io.Writer, env ...string) (*client.Client, error) {
 	build, err := daemon.OwnBuild(version())
 	if err != nil {
 		return nil, err
@@ -55,7 +82,9 @@ func reachDaemon(ctx context.Context) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return place.Reach(ctx, build, exec.Command(self, "daemon", "run"), os.Stderr) //nolint:noctx // it outlives the command
+	start := exec.Command(self, "daemon", "run")
+	start.Env = append(os.Environ(), env...)
+	return place.Reach(ctx, build, start, notes)
 }
 
 func daemonCommand() *cobra.Command {

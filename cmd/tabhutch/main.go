@@ -41,6 +41,7 @@ func run(args []string) int {
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), checkpointsCommand(), profilesCommand(), keysCommand(), usageCommand())...)
+	root.AddCommand(pageCommands()...)
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())

@@ -39,6 +39,11 @@ func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command 
 			return err
 		}
 		server, err := findServer(ctx, cmp.Or(*address, os.Getenv("TABHUTCH_URL")), *noDaemon)
+		if _, brings := command.Annotations[bringsServer]; brings && errors.As(err, new(noServer)) {
+			var stop func()
+			server, stop, err = ownDaemon(ctx)
+			defer stop()
+		}
 		if err != nil {
 			return err
 		}
@@ -67,10 +72,16 @@ func deleteCommand(what, short string, remove func(call, string) error) *cobra.C
 	})
 }
 
+// noServer says that none of this user's is running.
+type noServer struct {
+	error
+	daemonDisabled bool
+}
+
 // findServer sends the local token file only to the server that it belongs to.
 func findServer(ctx context.Context, address string, noDaemon bool) (*client.Client, error) {
-	local, localToken, daemonMay, err := runningServer()
-	if address == "" && daemonMay && !noDaemon {
+	local, localToken, err := runningServer()
+	if none := (noServer{}); address == "" && errors.As(err, &none) && !none.daemonDisabled && !noDaemon {
 		return reachDaemon(ctx)
 	} else if address == "" && err != nil {
 		return nil, err

@@ -112,6 +112,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*
 	}
 	s.options.Metrics.queueSeconds.Observe(time.Since(arrived).Seconds())
 
+	w.Header().Set(api.SessionHeader, client.Session.ID)
 	w.Header().Set(api.FilesHeader, filesFrom(r, client.Session.Status().Secret))
 	if token := client.Session.ResumeToken; token != "" {
 		w.Header().Set("Browserserve-Resume-Token", token)

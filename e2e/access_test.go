@@ -137,7 +137,7 @@ func TestBrowserservesRoutes(t *testing.T) {
 	s := start(t, setup{})
 	for path, fields := range map[string]string{
 		"/ready":        "calibrating ready sandbox spent warm",
-		"/pressure":     "capacitySource cpu date idleTimeoutMs isAvailable isolation maxConcurrent maxQueued memory parked queued reason running sandbox threads warm",
+		"/pressure":     "capacitySource contexts cpu date idleTimeoutMs isAvailable isolation maxConcurrent maxContexts maxQueued memory parked queued reason running sandbox threads warm",
 		"/json/version": "Browser Browserserve-Calibrating Browserserve-MaxConcurrent Browserserve-Proxy Browserserve-Version Protocol-Version User-Agent V8-Version webSocketDebuggerUrl",
 	} {
 		var body object

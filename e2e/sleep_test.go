@@ -100,7 +100,7 @@ func TestSleepKeepsStorageTabsAndFiles(t *testing.T) {
 
 			client = join(t, made.WSURL)
 			equal(t, "tabs", len(client.pages()), 4)
-			equal(t, "restored", *s.look("a").Restored, api.Restored{From: "sleep", SavedAt: s.look("a").Restored.SavedAt})
+			equal(t, "restored", *s.look("a").Restored, api.Restored{From: "sleep", Fidelity: api.DiskFidelity, SavedAt: s.look("a").Restored.SavedAt})
 			client.pageAt("/left").shows("window.seen", "login=one,one,left")
 			client.pageAt("/own").shows("window.seen", "login=own,own,")
 			client.pageAt("</title>").shows("document.title", "data")

@@ -9,6 +9,9 @@ export default defineConfig(
   { languageOptions: { globals: globals.node } },
   // Test scripts hand functions to pages, so they name the browser's globals too.
   { files: ['e2e/**'], languageOptions: { globals: globals.browser } },
+  { files: ['internal/**'], languageOptions: { globals: globals.browser } },
+  // These share one scope, which the type checker knows and the linter does not.
+  { files: ['internal/agent/page/*.js'], languageOptions: { sourceType: 'script' }, rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }], 'no-redeclare': 'off' } },
   { files: ['e2e/**/*.ts'], extends: [ts.configs.recommended] },
   {
     files: ['bench/**/*.ts'],

@@ -46,8 +46,6 @@ type Emulator struct {
 	targets map[string]string
 	// yielded holds the settings that a client has taken over.
 	yielded map[setting]bool
-	// resumers are the clients for which new pages wait.
-	resumers map[*mux.Attachment]bool
 }
 
 type setting struct{ session, method string }
@@ -58,7 +56,7 @@ const follow = `{"autoAttach":true,"flatten":true,"waitForDebuggerOnStart":true}
 func Start(ctx context.Context, attachment *mux.Attachment, settings Settings) (*Emulator, error) {
 	e := &Emulator{
 		attachment: attachment, settings: settings, ofRenderer: settings.ofRenderer(),
-		targets: map[string]string{}, yielded: map[setting]bool{}, resumers: map[*mux.Attachment]bool{},
+		targets: map[string]string{}, yielded: map[setting]bool{},
 	}
 	if err := attachment.Call(ctx, "", "Target.setAutoAttach", jsontext.Value(follow), nil); err != nil {
 		return nil, err
@@ -95,8 +93,6 @@ func (e *Emulator) dress(target cdp.Attached) {
 	}
 	e.mu.Lock()
 	e.targets[target.Session] = target.Info.ID
-	// A popup runs at the first word from anybody, which must not be ahead of a client's preparing it.
-	leftToClient := target.Info.CanAccessOpener && len(e.resumers) > 0
 	e.mu.Unlock()
 	for method, params := range e.ofRenderer {
 		tell(method, params)
@@ -111,7 +107,7 @@ func (e *Emulator) dress(target cdp.Attached) {
 		// A service worker is the browser's to attach to, and would be paused twice.
 		tell("Target.setAutoAttach", jsontext.Value(follow[:len(follow)-1]+`,"filter":[{"type":"iframe"},{"type":"worker"}]}`))
 	}
-	if !leftToClient {
+	if !target.Info.CanAccessOpener || !e.attachment.OthersResume() {
 		tell(resume, struct{}{})
 	}
 }
@@ -133,19 +129,9 @@ func (e *Emulator) setAgain() {
 
 // Before is told of each command of a client's.
 func (e *Emulator) Before(ctx context.Context, client *mux.Attachment, command cdp.Command) {
-	var following struct {
-		On   bool `json:"autoAttach"`
-		Wait bool `json:"waitForDebuggerOnStart"`
-	}
 	switch {
 	case command.Method == resume:
 		e.attachment.Flush()
-	case command.Method == "Target.setAutoAttach" && command.Session == "" && command.Decode(&following) == nil:
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if delete(e.resumers, client); following.On && following.Wait {
-			e.resumers[client] = true
-		}
 	case e.ofRenderer[command.Method] != nil:
 		e.yield(ctx, client, command)
 	}
@@ -171,16 +157,14 @@ func (e *Emulator) yield(ctx context.Context, client *mux.Attachment, command cd
 }
 
 // ClientLeft takes back what went with a client, and resumes the popups that it has left waiting.
-func (e *Emulator) ClientLeft(client *mux.Attachment) {
+func (e *Emulator) ClientLeft() {
 	e.mu.Lock()
 	clear(e.yielded)
-	delete(e.resumers, client)
-	var waiting map[string]string
-	if len(e.resumers) == 0 {
-		waiting = maps.Clone(e.targets)
-	}
+	waiting := maps.Clone(e.targets)
 	e.mu.Unlock()
-	e.setAgain()
+	if e.setAgain(); e.attachment.OthersResume() {
+		return
+	}
 	for session := range waiting {
 		e.attachment.TellIn(session, resume, struct{}{})
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
@@ -25,7 +26,20 @@ type downloads struct {
 	// names holds the name that each page suggested, and saved what became of each finished download.
 	names recent.Map[string, string]
 	saved recent.Map[string, *saved]
+
+	watcher atomic.Pointer[func(Download)]
 }
+
+// Download is how far one has got.
+type Download struct {
+	GUID  string
+	Ended bool
+	// Path is in the session's folder, and empty unless the file is whole.
+	Path string
+}
+
+// WatchDownloads tells one watcher of every download, whichever gate hears of it.
+func (c *Common) WatchDownloads(watcher func(Download)) { c.downloads.watcher.Store(&watcher) }
 
 type saved struct {
 	notice api.DownloadSaved
@@ -158,13 +172,17 @@ func (g *Gate) reviewDownload(event cdp.Message) (out []cdp.Message) {
 	if download.Name != "" {
 		d.names.Put(download.GUID, download.Name)
 	}
+	var kept string
 	if download.State == "completed" {
-		var kept string
 		if kept, out = g.keep(download.GUID); kept != "" {
 			event = event.WithParam("filePath", path.Join(api.FilesRoot, kept))
 		} else {
 			event = event.WithParam("state", "canceled")
 		}
+	}
+
+	if watcher := d.watcher.Load(); watcher != nil {
+		(*watcher)(Download{download.GUID, download.State == "completed" || download.State == "canceled", kept})
 	}
 
 	g.mu.Lock()

@@ -143,6 +143,13 @@ func (k *Keeper) ClientLeft() {
 	k.dismissAbandoned()
 }
 
+// ActorCame is for one who sees to dialogs as a client does, and needs no tab hidden. ClientLeft is told when it has done.
+func (k *Keeper) ActorCame() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.clients, k.used = k.clients+1, true
+}
+
 // ClientCame is told of a client's attachment before it is used. It hides from
 // that client each tab that does not answer, until it does: Playwright waits for every tab as it connects.
 func (k *Keeper) ClientCame(ctx context.Context, client *mux.Attachment) {

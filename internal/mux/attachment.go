@@ -86,6 +86,9 @@ func (a *Attachment) Send(command cdp.Command) error {
 		m.mu.Unlock()
 		return nil
 	}
+	if command.Method == "Target.setAutoAttach" && session == "" {
+		a.noticeAutoAttach(command)
+	}
 	method := command.Method
 	command.ID = m.expect(call{method: method, session: command.Session, from: a, answer: func(reply cdp.Message) {
 		a.reply(id, session, a.hideSpares(method, reply))
@@ -98,6 +101,24 @@ func (a *Attachment) Send(command cdp.Command) error {
 		m.dropSpares(func(s *spare) bool { return s.twin })
 	}
 	return m.write(command)
+}
+
+func (a *Attachment) noticeAutoAttach(command cdp.Command) {
+	var following struct {
+		On   bool `json:"autoAttach"`
+		Wait bool `json:"waitForDebuggerOnStart"`
+	}
+	if delete(a.mux.resumers, a.root); command.Decode(&following) == nil && following.On && following.Wait {
+		a.mux.resumers[a.root] = true
+	}
+}
+
+// OthersResume says that another party has asked, through Send, for new pages to wait for it.
+// A popup runs at the first word from anybody, so this one must leave that word to the other.
+func (a *Attachment) OthersResume() bool {
+	a.mux.mu.Lock()
+	defer a.mux.mu.Unlock()
+	return len(a.mux.resumers) > 1 || len(a.mux.resumers) == 1 && !a.mux.resumers[a.root]
 }
 
 // Call is Mux.Call on one of the attachment's CDP sessions. The party does not see the reply.

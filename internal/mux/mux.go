@@ -38,7 +38,9 @@ type Mux struct {
 	pending map[int64]call
 	owners  map[string]owner
 	// roots are the CDP sessions that the browser has said are attached to the pipe's own.
-	roots      map[string]bool
+	roots map[string]bool
+	// resumers are the root sessions for which new pages wait.
+	resumers   map[string]bool
 	spares     []*spare
 	opening    *opening
 	closedTabs []string
@@ -81,6 +83,7 @@ func newMux(send func(cdp.Command) error, maxMessage int) *Mux {
 		pending:    map[int64]call{},
 		owners:     map[string]owner{},
 		roots:      map[string]bool{},
+		resumers:   map[string]bool{},
 	}
 }
 
@@ -291,6 +294,7 @@ func (m *Mux) forget(session string) {
 		o.attachment.inbox.end(ErrDetached)
 	}
 	delete(m.owners, session)
+	delete(m.resumers, session)
 	for id, c := range m.pending {
 		if c.session == session {
 			m.settle(id, c)

@@ -20,7 +20,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/session"
 )
 
-// withOwner finds the session that a route names, by id or by secret, for a handler of its files.
+// withOwner finds the session that a route names, by id or by secret, for a handler.
 func (s *Server) withOwner(serve func(http.ResponseWriter, *http.Request, *session.Session) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		found, err := s.filesOwner(r)

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
@@ -42,14 +44,25 @@ const maxBody = 1 << 20
 
 // read decodes a JSON body into the struct that into points to. No body is an empty object.
 func (s *schemas) read(w http.ResponseWriter, r *http.Request, into any) error {
-	body, err := io.ReadAll(http.MaxBytesReader(w, patientBody{r.Body, http.NewResponseController(w)}, maxBody))
+	body, err := readBody(w, r, maxBody)
 	if err != nil {
-		return api.Errorf(api.BadRequest, "the body must be JSON of at most %d bytes", maxBody)
+		return err
 	}
+	return s.decode(body, into)
+}
+
+// readBody leaves out the byte order mark with which some editors save a file.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, patientBody{r.Body, http.NewResponseController(w)}, limit))
+	if err != nil {
+		return nil, api.Errorf(api.BadRequest, "the body must be JSON of at most %d bytes", limit)
+	}
+	// The request may now take longer than a read would be given.
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 	if len(body) == 0 {
 		body = []byte("{}")
 	}
-	return s.decode(body, into)
+	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
 }
 
 // decode refuses duplicate, unknown and wrongly cased fields, and names the field. It never repeats a value.

@@ -84,6 +84,7 @@ func (s *Server) apiRoutes() map[string]route {
 		"/v1/browsers/{id}/sleep":      {audience: credentialed, methods: methods{post: {serve: s.sleepBrowser, id: "sleepBrowser", summary: "Disconnect a session's clients, and answer once it is durably on disk", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/wake":       {audience: credentialed, methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/rotate-url": {audience: credentialed, methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
+		"/v1/browsers/{id}/actions":    {audience: credentialed, methods: methods{post: {serve: s.withOwner(s.act), id: "act", summary: "Run page actions in a session, in order", takes: api.Steps{}, gives: api.Results{}}}},
 		"/v1/browsers/{id}/files":      {audience: credentialed, methods: methods{get: {serve: s.withOwner(s.listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
 		"/v1/browsers/{id}/files/{path...}": {audience: credentialed, methods: methods{
 			get: {serve: s.withOwner(s.getFile), id: "getFile", summary: "Read a file", gives: octets{}},

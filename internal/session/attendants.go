@@ -4,14 +4,15 @@ package session
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/agent"
 	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/gate"
 	"github.com/tabhutch/tabhutch/internal/keeper"
-	"github.com/tabhutch/tabhutch/internal/mux"
 	"github.com/tabhutch/tabhutch/internal/reseed"
 	states "github.com/tabhutch/tabhutch/internal/state"
 )
@@ -25,6 +26,9 @@ type attendants struct {
 	tracker  *states.Tracker
 	// reseeder is nil until the browser is first dumped, or has been restored as a branch.
 	reseeder *reseed.Reseeder
+	// agent is nil until the first action, and hiring is held while one is started.
+	agent  atomic.Pointer[agent.Agent]
+	hiring sync.Mutex
 	// abandoned says that it hibernated, and did not come back.
 	abandoned atomic.Bool
 }
@@ -85,12 +89,15 @@ func (s *Session) attend(ctx context.Context, browser *engine.Browser, hasTabs b
 }
 
 // clientLeft is told when a client's attachment has closed.
-func (a *attendants) clientLeft(client *mux.Attachment) {
+func (a *attendants) clientLeft() {
 	if a.keeper != nil {
 		a.keeper.ClientLeft()
 	}
 	if a.emulator != nil {
-		a.emulator.ClientLeft(client)
+		a.emulator.ClientLeft()
+	}
+	if hired := a.agent.Load(); hired != nil {
+		hired.ClientLeft()
 	}
 }
 
@@ -107,5 +114,8 @@ func (a *attendants) wait() {
 	}
 	if a.reseeder != nil {
 		a.reseeder.Wait()
+	}
+	if hired := a.agent.Load(); hired != nil {
+		hired.Wait()
 	}
 }

@@ -94,7 +94,7 @@ func (c *Client) attend() {
 	if c.awaitAttachment() {
 		c.attachment.Close()
 		c.gate.Close()
-		c.attendants.clientLeft(c.attachment)
+		c.attendants.clientLeft()
 	}
 }
 
@@ -141,9 +141,7 @@ func (c *Client) attachedNow() bool {
 // Send takes one message from the client. A bad command is refused with an
 // error reply. A message that cannot even be answered ends the client.
 func (c *Client) Send(raw []byte) {
-	if c.idle != nil {
-		c.idle.Reset(c.Session.manager.options.IdleTimeout)
-	}
+	c.heard()
 	command, err := c.parser.Parse(raw)
 	var bad *cdp.BadCommand
 	if errors.As(err, &bad) && !bad.Answerable {
@@ -168,6 +166,12 @@ func (c *Client) Send(raw []byte) {
 		c.End(&Ending{WakeFailed, err.Error()})
 	} else if err != nil {
 		c.attachment.Answer(command, cdp.Failure(err))
+	}
+}
+
+func (c *Client) heard() {
+	if c.idle != nil {
+		c.idle.Reset(c.Session.manager.options.IdleTimeout)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/agent"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/emulation"
@@ -95,6 +96,8 @@ type Session struct {
 	saveErr  error
 	restored *api.Restored
 	clients  map[*Client]struct{}
+	// journal is nil until the first action.
+	journal *agent.Journal
 	// parked says that it is waiting for a resume.
 	parked bool
 }

@@ -1,0 +1,54 @@
+// The one way in.
+
+/** @type {AbortController | undefined} */
+let watching;
+
+/** Tells the server of the next change, once. */
+function watch() {
+  watching?.abort();
+  const ended = (watching = new AbortController());
+  const changed = () => {
+    ended.abort();
+    /** @type {{tabhutchChanged?: (payload: string) => void}} */ (globalThis).tabhutchChanged?.('');
+  };
+  const observer = new MutationObserver(changed);
+  ended.signal.addEventListener('abort', () => observer.disconnect());
+  for (const root of allRoots()) {
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+    for (const type of ['input', 'change', 'transitionend', 'animationend', 'load', 'toggle']) root.addEventListener(type, changed, { capture: true, signal: ended.signal });
+  }
+}
+
+/** @type {Record<string, (request: any, element: any) => unknown>} */
+const methods = {
+  findTarget, readElement, aim, through, verdict, reveal, stillness, focusOn, focusState, startFill, chooseOption, fileInput, snapshot,
+  describe: ({ ref }) => describe(elementOf(ref)),
+  page: () => ({ url: location.href, title: document.title }),
+  markdown: ({ ref }) => readable(ref ? elementOf(ref) : (document.body ?? document.documentElement)),
+  copy: ({ ref }) => `<!doctype html>${copied(document.documentElement, referents.get(ref)?.deref())}`,
+  storage: () => ({ origin, localStorage: Object.entries(origin === 'null' ? {} : localStorage).map(([name, value]) => ({ name, value })) }),
+  store: (/** @type {{origin: string, localStorage: {name: string, value: string}[]}} */ saved) => {
+    if (saved.origin !== origin) throw new Failure('stale_element', 'the frame has left the origin');
+    for (const { name, value } of saved.localStorage) localStorage.setItem(name, value);
+  },
+};
+
+/**
+ * The answer is JSON text, which crosses the protocol far faster than an object.
+ * @param {string} text @param {Element} [element]
+ */
+async function call(text, element) {
+  const { method, request, next, watched } = JSON.parse(text);
+  if (method === 'element') return elementOf(request.ref);
+  nextRef = next;
+  once.roots = once.labels = undefined;
+  try {
+    if (watched) watch();
+    const value = await methods[method]?.(request, element);
+    return JSON.stringify({ value, next: nextRef });
+  } catch (error) {
+    return JSON.stringify({ error: error instanceof Failure ? { kind: error.kind, message: error.message } : { kind: 'backend', message: String(error) }, next: nextRef });
+  } finally {
+    once.roots = once.labels = undefined;
+  }
+}

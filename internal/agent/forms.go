@@ -33,7 +33,7 @@ func (t *turn) confirm(wanted api.Condition, observe func() (bool, any, error)) 
 	var gone error
 	err := t.until(func() error {
 		if check.Passed, check.Observed, gone = observe(); gone != nil || check.Passed {
-			return nil
+			return nil //nolint:nilerr // it is noted below
 		}
 		return api.Failf(api.NotActionable, "not yet")
 	})

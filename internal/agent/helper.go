@@ -151,7 +151,7 @@ func (t *turn) onNode(f frame, ref, method string, given params, result any) err
 	if err != nil {
 		return err
 	}
-	defer t.send(f.in.session, "Runtime.releaseObject", params{"objectId": object.ObjectID})
+	defer t.Attachment.TellIn(f.in.session, "Runtime.releaseObject", params{"objectId": object.ObjectID})
 	given["objectId"] = object.ObjectID
 	return t.call(t.ctx, f.in.session, method, given, result)
 }

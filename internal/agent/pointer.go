@@ -188,7 +188,7 @@ func (t *turn) drag() error {
 		t.send(t.tab.session, "Input.setInterceptDrags", params{"enabled": true})
 		return t.delivered(t.mouse("mouseMoved", point{from.X + 3, from.Y + 3}, "left", 0), t.mouse("mouseMoved", point{from.X + 9, from.Y + 9}, "left", 0))
 	})
-	defer t.send(t.tab.session, "Input.setInterceptDrags", params{"enabled": false})
+	defer t.Attachment.TellIn(t.tab.session, "Input.setInterceptDrags", params{"enabled": false})
 	if err != nil {
 		return err
 	}

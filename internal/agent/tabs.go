@@ -145,7 +145,9 @@ func (t *turn) switchTab() error {
 		return err
 	}
 	// A popup is blank until its server answers.
-	if errors.Is(t.await(t.waiting, func() bool { return t.tab.closed || t.tab.url != "" && t.tab.reached["DOMContentLoaded"] && t.tab.loading[t.tab.id].IsZero() }), errLate) {
+	if errors.Is(t.await(t.waiting, func() bool {
+		return t.tab.closed || t.tab.url != "" && t.tab.reached["DOMContentLoaded"] && t.tab.loading[t.tab.id].IsZero()
+	}), errLate) {
 		t.addNote("the page is still loading")
 	}
 	return nil

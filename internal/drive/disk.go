@@ -40,9 +40,10 @@ func (s *Session) keep(ctx context.Context, result *api.Result) error {
 // write never follows a link out of the folder, whatever name a server or a page has chosen.
 func (s *Session) write(ctx context.Context, piece api.Evidence) (string, error) {
 	dir, mode, content := s.policy.EvidenceDir, os.FileMode(0o666), io.Reader(bytes.NewReader(piece.Content))
-	if piece.Kind == "storage_state" {
+	switch piece.Kind {
+	case "storage_state":
 		dir, mode = s.stateDir(), 0o600
-	} else if piece.Kind == "download" {
+	case "download":
 		file, err := s.server.OpenFile(ctx, s.ID, piece.Path)
 		if err != nil {
 			return "", err

@@ -30,6 +30,7 @@ const (
 	Conflict      Code = "conflict"
 	QuotaExceeded Code = "quota_exceeded"
 
+	JobTimeout   Code = "job_timeout"
 	LimitReached Code = "limit_reached"
 
 	// These three are browserserve's words.
@@ -40,6 +41,7 @@ const (
 	Internal    Code = "internal"
 	StoreFailed Code = "store_failed"
 	PortClosed  Code = "port_closed"
+	PageFailed  Code = "page_failed"
 
 	UnderPressure  Code = "pressure"
 	ThreadLimit    Code = "thread_limit"
@@ -69,7 +71,9 @@ func (c Code) Status() int {
 		return http.StatusRequestEntityTooLarge
 	case LimitReached, ProfilesAtCapacity:
 		return http.StatusTooManyRequests
-	case PortClosed:
+	case JobTimeout:
+		return http.StatusRequestTimeout
+	case PortClosed, PageFailed:
 		return http.StatusBadGateway
 	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent:
 		return http.StatusServiceUnavailable

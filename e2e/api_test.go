@@ -37,7 +37,7 @@ func TestEveryStoredRouteNeedsTheToken(t *testing.T) {
 		checked := 0
 		for path, methods := range s.operations() {
 			for method, operation := range methods {
-				if equal(t, path+" is documented as closed", operation.Security != nil, strings.HasPrefix(path, "/v1/")); operation.Security == nil {
+				if equal(t, path+" is documented as closed", operation.Security != nil, path != "/ready" && path != "/pressure"); !strings.HasPrefix(path, "/v1/") {
 					continue
 				}
 				checked++

@@ -108,6 +108,7 @@ func edgeOptions(ctx context.Context, cfg config.Config, data *datadir.Dir, port
 			MaxMessage: cfg.Chrome.MaxFrameBytes, KeepAlive: cfg.Session.KeepAliveMs.Duration(), Unresponsive: cfg.Session.UnresponsiveMs.Duration(),
 		},
 		TrustedProxies: cfg.TrustedProxyRanges(),
+		Stealth:        cfg.Chrome.Stealth,
 		IdleTimeout:    cfg.Session.IdleTimeoutMs.Duration(),
 		ResumeWindow:   cfg.Session.ResumeWindowMs.Duration(),
 		SessionDomain:  cfg.SessionDomain,

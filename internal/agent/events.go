@@ -241,6 +241,9 @@ func (a *Agent) noticePage(in *target, message cdp.Message) {
 		if e.Name == "DOMContentLoaded" {
 			delete(t.loading, e.FrameID)
 		}
+		if top && e.Name == "init" {
+			clear(t.reached)
+		}
 		if top {
 			t.reached[e.Name] = true
 		}

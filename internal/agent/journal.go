@@ -23,7 +23,7 @@ type Journal struct {
 	routes    []*route
 	lastRoute int
 	// login answers a site's challenges, if it is set.
-	login *Login
+	login *api.Login
 	// settings are the commands that each new page gets, by method.
 	settings map[string]any
 

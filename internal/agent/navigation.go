@@ -38,7 +38,7 @@ func (t *turn) open(address string) (outcome navigated, err error) {
 	}
 	t.activate(t.tab)
 	t.awaitFollowed()
-	err = t.call(t.patience(), t.tab.session, "Page.navigate", params{"url": address}, &outcome)
+	err = t.call(t.patience(), t.tab.session, "Page.navigate", params{"url": address, "referrer": t.referrer}, &outcome)
 	switch {
 	case errors.Is(err, errLate):
 		// Until then, the tab would answer nothing.

@@ -9,15 +9,6 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 )
 
-// Clip is a part of a page, in CSS pixels from its corner.
-type Clip struct {
-	X      float64 `json:"x"`
-	Y      float64 `json:"y"`
-	Width  float64 `json:"width"`
-	Height float64 `json:"height"`
-	Scale  float64 `json:"scale"`
-}
-
 type layout struct {
 	Viewport struct {
 		X      float64 `json:"pageX"`
@@ -25,7 +16,7 @@ type layout struct {
 		Width  float64 `json:"clientWidth"`
 		Height float64 `json:"clientHeight"`
 	} `json:"cssLayoutViewport"`
-	Content Clip `json:"cssContentSize"`
+	Content api.Clip `json:"cssContentSize"`
 }
 
 func (t *turn) layout() (got layout, err error) {
@@ -36,11 +27,13 @@ func (t *turn) layout() (got layout, err error) {
 // Picture says how to take one. It is of the viewport, unless it has a Target, a Clip or FullPage.
 type Picture struct {
 	Target   *api.Target
-	Clip     *Clip
+	Clip     *api.Clip
 	FullPage bool
 	Format   string
 	// Quality is nil for the format's own.
 	Quality *int
+	// Small takes time to make the file so.
+	Small bool
 }
 
 // maxPixels keeps a picture of an endless page from taking the browser's memory.
@@ -54,7 +47,7 @@ func (t *turn) picture(how Picture) ([]byte, error) {
 	var taken encoded
 	t.activate(t.tab)
 	err := t.until(func() error {
-		request := params{"format": cmp.Or(how.Format, "png"), "optimizeForSpeed": true}
+		request := params{"format": cmp.Or(how.Format, "png"), "optimizeForSpeed": !how.Small}
 		if how.Quality != nil {
 			request["quality"] = how.Quality
 		}
@@ -70,7 +63,7 @@ func (t *turn) picture(how Picture) ([]byte, error) {
 	return taken.Data, err
 }
 
-func (t *turn) clipOf(how Picture) (clip Clip, beyondViewport bool, err error) {
+func (t *turn) clipOf(how Picture) (clip api.Clip, beyondViewport bool, err error) {
 	if how.Target != nil {
 		found, err := t.resolve(how.Target)
 		if err == nil {
@@ -122,11 +115,16 @@ func (t *turn) screenshot() error {
 	return err
 }
 
-func (t *turn) pdf() error {
+func (t *turn) print(request params) ([]byte, error) {
 	var printed encoded
-	err := t.call(t.ctx, t.tab.session, "Page.printToPDF", params{"landscape": t.Landscape, "printBackground": true, "preferCSSPageSize": true}, &printed)
+	err := t.call(t.ctx, t.tab.session, "Page.printToPDF", request, &printed)
+	return printed.Data, refused(err)
+}
+
+func (t *turn) pdf() error {
+	file, err := t.print(params{"landscape": t.Landscape, "printBackground": true, "preferCSSPageSize": true})
 	if err == nil {
-		t.attach(api.Evidence{Kind: "pdf", Name: t.fileName("pdf"), Content: printed.Data})
+		t.attach(api.Evidence{Kind: "pdf", Name: t.fileName("pdf"), Content: file})
 	}
 	return err
 }

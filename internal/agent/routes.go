@@ -26,12 +26,6 @@ type route struct {
 	hits int
 }
 
-// Login answers a site's challenge for a name and a password.
-type Login struct {
-	Username string `json:"username"`
-	Password string `json:"password"`
-}
-
 // maxRoutes bounds what each request is tried against.
 const maxRoutes = 1000
 

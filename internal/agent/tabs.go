@@ -179,13 +179,13 @@ func (t *turn) closeTab() error {
 }
 
 func (t *turn) setViewport() error {
-	t.Set("Emulation.setDeviceMetricsOverride", params{"width": t.Width, "height": t.Height, "deviceScaleFactor": 0, "mobile": false})
+	t.set("Emulation.setDeviceMetricsOverride", params{"width": t.Width, "height": t.Height, "deviceScaleFactor": 0, "mobile": false})
 	t.result.Data = params{"width": t.Width, "height": t.Height}
 	return t.until(func() error { return t.ask(t.tab.top(), "stillness", nil, nil) })
 }
 
-// Set sends a command to every page, and to those that open later.
-func (a *Agent) Set(method string, given any) {
+// set sends a command to every page, and to those that open later.
+func (a *Agent) set(method string, given any) []reply {
 	a.locked(func() { a.Journal.settings[method] = given })
-	a.tellAll(command{method, given})
+	return a.tellAll(command{method, given})
 }

@@ -21,6 +21,8 @@ type turn struct {
 	waiting, ctx context.Context
 	// watched asks each document that is looked at to tell of its next change.
 	watched bool
+	// referrer is for a job's navigation.
+	referrer string
 	// touched is the frame that last had input.
 	touched string
 	// paged says that the result has the page.

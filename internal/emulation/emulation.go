@@ -20,6 +20,8 @@ type Settings struct {
 	Locale, UserAgent string
 	// TimeZone is for a browser that could not be launched with it.
 	TimeZone string
+	// AnyCertificate lets pages load although theirs is not trusted.
+	AnyCertificate bool
 }
 
 // ofRenderer gives the commands whose setting is a renderer's, and leaves with the first of its pages that set it.
@@ -104,6 +106,9 @@ func (e *Emulator) dress(target cdp.Attached) {
 		})
 	}
 	if target.Info.Type == "page" || target.Info.Type == "iframe" {
+		if s.AnyCertificate {
+			tell("Security.setIgnoreCertificateErrors", map[string]bool{"ignore": true})
+		}
 		// A service worker is the browser's to attach to, and would be paused twice.
 		tell("Target.setAutoAttach", jsontext.Value(follow[:len(follow)-1]+`,"filter":[{"type":"iframe"},{"type":"worker"}]}`))
 	}

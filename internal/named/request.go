@@ -78,6 +78,11 @@ func redacted(r api.CreateBrowser) api.CreateBrowser {
 	return r
 }
 
+// EmulationOf is what a request has that is emulated.
+func EmulationOf(r api.CreateBrowser) emulation.Settings {
+	return emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent}
+}
+
 func sessionSpec(r api.CreateBrowser) session.Spec {
 	seconds := func(s *float64) time.Duration { return time.Duration(*s * float64(time.Second)) }
 	var saveAfter time.Duration
@@ -87,7 +92,7 @@ func sessionSpec(r api.CreateBrowser) session.Spec {
 	}
 	return session.Spec{
 		Kind: r.Kind, Shared: r.Isolation == api.InContext, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
-		Emulation:  emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent},
+		Emulation:  EmulationOf(r),
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/localpath"
+	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
 )
@@ -44,27 +45,35 @@ func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
 		}
 		return made.Session.Join(r.Context(), s.peer(r))
 	}
+	spec, err := s.throwawaySpec(r, wanted)
+	if err != nil {
+		return nil, err
+	}
+	spec.ResumeWindow = s.options.ResumeWindow
+	return s.options.Sessions.Connect(r.Context(), spec, s.peer(r))
+}
+
+// throwawaySpec takes the profile, if there is one, so the spec must be given to the manager.
+func (s *Server) throwawaySpec(r *http.Request, wanted wish) (spec session.Spec, err error) {
 	network, err := s.networkSpec(r, wanted.request.Network, queryFields())
 	if err != nil {
-		return nil, err
+		return spec, err
 	}
 	placement, err := s.options.Named.Placement(wanted.request)
-	if err != nil {
-		return nil, err
+	if err = cmp.Or(err, named.Check(wanted.request)); err != nil {
+		return spec, err
 	}
-	spec := session.Spec{
-		Account: account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Shared: placement == api.InContext,
-		Network: network, TimeLimit: wanted.timeLimit, ResumeWindow: s.options.ResumeWindow,
+	spec = session.Spec{
+		Account: callerOf(r).Account, Kind: cmp.Or(wanted.request.Kind, api.Headless), Shared: placement == api.InContext,
+		Network: network, TimeLimit: wanted.timeLimit, Emulation: named.EmulationOf(wanted.request),
 	}
+	spec.Emulation.AnyCertificate = wanted.anyCertificate
 	if wanted.profileToken != nil {
 		err = spec.UseToken(s.options.Channel, *wanted.profileToken, wanted.readOnly)
 	} else if wanted.request.Profile != "" {
 		err = spec.UseProfile(r.Context(), s.options.Profiles, wanted.request.Profile, wanted.readOnly)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return s.options.Sessions.Connect(r.Context(), spec, s.peer(r))
+	return spec, err
 }
 
 // join connects a WebSocket beneath a session's address to that session, or to one of its tabs.
@@ -93,7 +102,7 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*
 		return api.Errorf(api.BadRequest, "this is tabhutch's CDP WebSocket; give this address to puppeteer.connect or chromium.connectOverCDP")
 	}
 	if r.Header.Get("X-Playwright-Browser") != "" {
-		return api.Errorf(api.BadRequest, "this server speaks CDP, not Playwright's own protocol; call chromium.connectOverCDP (connect_over_cdp in Python) instead of connect")
+		return errPlaywrightProtocol()
 	}
 	if err := socket.Check(r); err != nil {
 		return api.Errorf(api.BadRequest, "%v", err)
@@ -124,6 +133,10 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*
 	}
 	relay(conn, client)
 	return nil
+}
+
+func errPlaywrightProtocol() error {
+	return api.Errorf(api.BadRequest, "this server speaks CDP, not Playwright's own protocol; call chromium.connectOverCDP (connect_over_cdp in Python) on its root instead of connect")
 }
 
 // filesFrom is the address of a session's files, relative to that of its WebSocket taken as a folder.

@@ -3,6 +3,7 @@
 package server
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 
@@ -60,7 +61,7 @@ func only(method string, serve handler) methods { return methods{method: {serve:
 // apiRoutes are those of the main port that are not beneath a session's address.
 func (s *Server) apiRoutes() map[string]route {
 	discovery := route{audience: trusted, methods: only(get, s.discovery), refuse: s.refuseDiscovery}
-	return map[string]route{
+	routes := map[string]route{
 		"/":                 {audience: anyone},
 		"/{$}":              {audience: trusted, methods: only(get, s.connect)},
 		"/json/version":     discovery,
@@ -123,6 +124,8 @@ func (s *Server) apiRoutes() map[string]route {
 		"/v1/usage":                     {audience: credentialed, methods: methods{get: {serve: s.usage, id: "getUsage", summary: "Each project's limits and usage", gives: api.UsageReport{}, query: []parameter{{"month", "string", "YYYY-MM. The default is this one."}}}}},
 		"/v1/events":                    {audience: credentialed, methods: methods{get: {serve: s.events, id: "watchEvents", summary: "Each change of a session's state, as server-sent events", gives: eventStream{}}}},
 	}
+	maps.Copy(routes, s.browserlessRoutes())
+	return routes
 }
 
 // sessionRoutes are beneath a session's address, and look like Chromium's own debugging port.

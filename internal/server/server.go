@@ -63,8 +63,10 @@ type Options struct {
 	Daemon       *daemon.Life
 	ResumeWindow time.Duration
 	IdleTimeout  time.Duration
-	Version      string
-	Log          *slog.Logger
+	// Stealth is the setting chrome.stealth.
+	Stealth bool
+	Version string
+	Log     *slog.Logger
 }
 
 // Server answers every route.

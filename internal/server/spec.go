@@ -25,8 +25,8 @@ type wish struct {
 	request   api.CreateBrowser
 	timeLimit time.Duration
 	// resume and profileToken are nil unless they are given.
-	resume, profileToken *string
-	readOnly             bool
+	resume, profileToken     *string
+	readOnly, anyCertificate bool
 }
 
 // parseWish ignores unknown parameters, as gateways add their own. One that asks
@@ -39,11 +39,23 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 	if err := checkSpelling(query); err != nil {
 		return w, err
 	}
-	fields := map[string]string{}
+	fields := map[string]any{}
 	for _, name := range []string{"name", "kind", "isolation", "profile"} {
 		if query.Has(name) {
 			fields[name] = query.Get(name)
 		}
+	}
+	options, err := launchOf(query)
+	if err == nil {
+		err = options.apply(fields, query)
+	}
+	switch w.anyCertificate = options.IgnoreHTTPSErrors; {
+	case err != nil:
+		return w, err
+	case options.Stealth && !s.options.Stealth:
+		return w, api.Errorf(api.Unsupported, "stealth: the operator turns that on for every session, with chrome.stealth")
+	case w.anyCertificate && (query.Has("name") || query.Get("kind") == string(api.Lightpanda)):
+		return w, api.Errorf(api.Unsupported, "acceptInsecureCerts: it is only for a Chromium session of one connection; ask for it in your client")
 	}
 	if len(fields) > 0 {
 		if err := s.schemas.decode(cdp.Marshal(fields), &w.request); err != nil {

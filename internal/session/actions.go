@@ -19,8 +19,9 @@ func (s *Session) WithAgent(ctx context.Context, work func(context.Context, *age
 		return api.Errorf(api.KindUnsupported, "Lightpanda keeps no pages outside a connection, so it takes no actions")
 	}
 	// A client that only holds the session for actions is not idle.
-	s.hearClients()
+	s.acting.Add(1)
 	defer s.hearClients()
+	defer s.acting.Add(-1)
 	return s.use(ctx, func(ctx context.Context, b *running) error {
 		hired, err := s.hire(ctx, b)
 		if err != nil {

@@ -62,6 +62,9 @@ func (s *Session) connect(peer Peer) *Client {
 	c.life, c.endLife = context.WithCancelCause(s.life)
 	if limit := s.manager.options.IdleTimeout; limit > 0 {
 		c.idle = time.AfterFunc(limit, func() {
+			if s.acting.Load() > 0 {
+				return // it starts again after them
+			}
 			c.End(&Ending{IdleTimeout, fmt.Sprintf("idle-timeout after %dms", limit.Milliseconds())})
 		})
 	}

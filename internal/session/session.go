@@ -78,6 +78,8 @@ type Session struct {
 	meter meter
 	// uses counts its commands and the connections to its ports.
 	uses atomic.Int32
+	// acting counts the callers of actions.
+	acting atomic.Int32
 
 	mu     sync.Mutex
 	secret string

@@ -42,6 +42,7 @@ func run(args []string) int {
 	}
 	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), checkpointsCommand(), profilesCommand(), keysCommand(), usageCommand())...)
 	root.AddCommand(pageCommands()...)
+	root.AddCommand(mcpCommand())
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())

@@ -21,7 +21,7 @@ func pageCommand(command *cobra.Command, check func(args []string) error, run fu
 	flags.IntVar(&policy.TimeoutMs, "timeout-ms", 0, "how long a step may wait, unless it says (default 10000)")
 	flags.StringVar(&policy.EvidenceDir, "evidence-dir", "evidence", "the only `folder` that steps write to")
 	flags.BoolVar(&policy.Headed, "headed", false, "use full Chromium with its window, on a screen of its own")
-	command.Annotations = map[string]string{bringsServer: ""}
+	command.Annotations = map[string]string{bringsServer: "0"}
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
 		if policy.TimeoutMs < 0 || policy.TimeoutMs > 120000 {
 			return usageError{errors.New("--timeout-ms must be from 1 to 120000")}
@@ -34,5 +34,5 @@ func pageCommand(command *cobra.Command, check func(args []string) error, run fu
 	return clientCommand(command, func(c call) error { return run(c, policy) })
 }
 
-// bringsServer marks a command that needs nothing stored, and so can do with a server of its own.
+// bringsServer marks a command that needs nothing stored, and so can do with a server of its own. Its value is that server's pool.minReady.
 const bringsServer = "bringsServer"

@@ -39,9 +39,9 @@ func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command 
 			return err
 		}
 		server, err := findServer(ctx, cmp.Or(*address, os.Getenv("TABHUTCH_URL")), *noDaemon)
-		if _, brings := command.Annotations[bringsServer]; brings && errors.As(err, new(noServer)) {
+		if ready, brings := command.Annotations[bringsServer]; brings && errors.As(err, new(noServer)) {
 			var stop func()
-			server, stop, err = ownDaemon(ctx)
+			server, stop, err = ownDaemon(ctx, ready)
 			defer stop()
 		}
 		if err != nil {

@@ -68,6 +68,7 @@ func (s *Server) apiRoutes() map[string]route {
 		"/json/version/{$}": discovery,
 		"/metrics":          {audience: trusted, methods: only(get, s.options.Metrics.serve)},
 		"/openapi.json":     {audience: trusted, methods: only(get, s.openAPI)},
+		"/mcp":              s.mcpRoute(),
 		"/live":             {audience: anyone, methods: only(get, s.live)},
 		"/ready":            {audience: anyone, methods: methods{get: {serve: s.ready, id: "getReady", summary: "Whether a client would get a browser now; 503 if not", gives: api.Ready{}, other: http.StatusServiceUnavailable}}},
 		"/pressure":         {audience: anyone, methods: methods{get: {serve: s.pressure, id: "getPressure", summary: "The load, and the confinement in force", gives: api.Pressure{}}}},

@@ -32,13 +32,14 @@ func ParseStep(loose any) (step Step, err error) {
 	if err == nil {
 		err = json.Unmarshal(text, &step)
 	}
-	if named := op == "get_screenshot" || op == "get_pdf" || strings.HasSuffix(op, "_storage_state"); err == nil && named && !fileName.MatchString(step.Name) {
+	if named := op == "get_screenshot" || op == "get_pdf" || strings.HasSuffix(op, "_storage_state"); err == nil && named && (!fileName.MatchString(step.Name) || len([]rune(step.Name)) > 100) {
 		err = errors.New("name: must be at most 100 letters, digits and ._-, and not start with a dot")
 	}
 	return step, err
 }
 
-var fileName = regexp.MustCompile(`^([\pL\pN_-][\pL\pN ._-]{0,99})?$`)
+// fileName has no counted repeat, which would take 10 ms to compile at every start.
+var fileName = regexp.MustCompile(`^([\pL\pN_-][\pL\pN ._-]*)?$`)
 
 // Member finds a struct's field by its name in JSON.
 func Member(of reflect.Type, name string) reflect.StructField {

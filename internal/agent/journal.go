@@ -111,6 +111,6 @@ func (j *Journal) report() params {
 	return params{
 		"actions": j.actions, "failed_actions": j.failed.last(listed),
 		"assertions":     params{"passed": j.passed, "failed": j.assertions.count - j.passed, "records": j.assertions.last(listed)},
-		"console_errors": j.consoleErrors.last(listed), "network_failures": j.failures.last(listed),
+		"console_errors": j.consoleErrors.count, "network_failures": j.failures.count,
 	}
 }

@@ -43,6 +43,7 @@ func run(args []string) int {
 	root.AddCommand(append(serverCommands(), installCommand(), connectCommand(), browsersCommand(), checkpointsCommand(), profilesCommand(), keysCommand(), usageCommand())...)
 	root.AddCommand(pageCommands()...)
 	root.AddCommand(mcpCommand())
+	root.AddCommand(runCommand(), testCommand())
 	root.SetArgs(args)
 	if len(args) == 0 {
 		fmt.Fprint(os.Stderr, root.UsageString())

@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: build run test lint bench fuzz clients browsers criu
+.PHONY: build run test lint bench bench-actions fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -29,6 +29,9 @@ lint: clients $(TOOLS)/golangci-lint-$(GOLANGCI_LINT)
 
 bench: build clients browsers criu
 	node bench/main.ts $(ARGS)
+
+bench-actions: build clients browsers
+	node bench/actions.ts $(ARGS)
 
 FUZZTIME ?= 30s
 fuzz:

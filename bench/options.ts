@@ -103,7 +103,7 @@ export function parseOptions(args: string[]) {
   };
 }
 
-function choose<T extends string>(flag: string, list: string | undefined, known: readonly T[], also: string[] = []): T[] {
+export function choose<T extends string>(flag: string, list: string | undefined, known: readonly T[], also: string[] = []): T[] {
   if (list === undefined) return [...known];
   const chosen = list.split(',');
   const allowed = [...known, ...also];
@@ -112,7 +112,7 @@ function choose<T extends string>(flag: string, list: string | undefined, known:
   return known.filter((name) => chosen.includes(name));
 }
 
-function whole(flag: string, text: string, least: number): number {
+export function whole(flag: string, text: string, least: number): number {
   if (!/^\d+$/.test(text) || Number(text) < least) {
     throw new Error(`--${flag}: "${text}" is not a whole number of at least ${least}`);
   }

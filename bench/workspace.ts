@@ -22,6 +22,7 @@ export class Workspace {
   readonly #dir = openFolder(join(tmpdir(), 'tabhutch-bench-'));
   /** A folder in memory, unless /dev/shm is too small for Chromium, as in a default container. */
   readonly memoryDir = hasRoom('/dev/shm') ? openFolder('/dev/shm/tabhutch-bench-') : this.folder();
+  readonly #daemonStops: (() => Promise<unknown>)[] = [];
   #closing?: Promise<void>;
 
   /** Makes a folder that an unprivileged browser can reach. */
@@ -46,6 +47,11 @@ export class Workspace {
     throw new Error(`${command} ${why}: ${readFileSync(logPath, 'utf8').trim().slice(-1000)}`);
   }
 
+  /** Takes charge of a daemon, which is no descendant of this process. */
+  adopt(stopDaemon: () => Promise<unknown>): void {
+    this.#daemonStops.push(stopDaemon);
+  }
+
   /** Stops every descendant of this process and removes the folders. Calling it twice is harmless. */
   close(): Promise<void> {
     return (this.#closing ??= this.#close());
@@ -54,6 +60,7 @@ export class Workspace {
   async #close(): Promise<void> {
     const children = tree(process.pid).filter(({ parent }) => parent === process.pid);
     await Promise.all(children.map(({ pid }) => stop(tree(pid), pid)));
+    await Promise.all(this.#daemonStops.map((stopDaemon) => stopDaemon().catch(console.error)));
     for (const dir of [this.memoryDir, this.#dir]) rmSync(dir, { recursive: true, force: true, maxRetries: 10 });
   }
 

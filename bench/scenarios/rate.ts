@@ -63,24 +63,7 @@ function cpu(run: Run) {
 
 async function measure(run: Run, subject: Subject, client: ClientName): Promise<Rate> {
   const before = cpu(run);
-  const opens = performance.now() + rampMs;
-  const closes = opens + run.options.seconds * 1000;
-  let sessions = 0;
-  let failed = 0;
-  let inWindow = 0;
-  await together(crowd, async () => {
-    for (let start = performance.now(); start < closes; start = performance.now()) {
-      if ((await run.attempt(subject.name, () => visit(run.target(subject, client)))) === undefined) {
-        failed++;
-        await sleep(pauseAfterFailureMs);
-        continue;
-      }
-      // A session counts by the share of it inside the window. Slow subjects finish so few that whole counts would jump.
-      const end = performance.now();
-      inWindow += Math.max(0, Math.min(end, closes) - Math.max(start, opens)) / (end - start);
-      sessions++;
-    }
-  });
+  const { done: sessions, failed, perSecond } = await closedLoop(run, subject.name, () => visit(run.target(subject, client)));
   // Teardown and refill are part of a session's cost, however late they come.
   await run.settle();
   const after = cpu(run);
@@ -90,8 +73,31 @@ async function measure(run: Run, subject: Subject, client: ClientName): Promise<
     subject: subject.name,
     sessions,
     failed,
-    perSecond: inWindow / run.options.seconds,
+    perSecond,
     cpuMs: (after.machine - before.machine - harness) / sessions,
     harnessCpuMs: harness / sessions,
   };
+}
+
+/** Has a crowd of clients each repeat the work for one window. */
+export async function closedLoop(run: Run, subject: string, work: () => Promise<NonNullable<unknown>>) {
+  const opens = performance.now() + rampMs;
+  const closes = opens + run.options.seconds * 1000;
+  let done = 0;
+  let failed = 0;
+  let inWindow = 0;
+  await together(crowd, async () => {
+    for (let start = performance.now(); start < closes; start = performance.now()) {
+      if ((await run.attempt(subject, work)) === undefined) {
+        failed++;
+        await sleep(pauseAfterFailureMs);
+        continue;
+      }
+      // Work counts by the share of it inside the window. Slow subjects finish so few that whole counts would jump.
+      const end = performance.now();
+      inWindow += Math.max(0, Math.min(end, closes) - Math.max(start, opens)) / (end - start);
+      done++;
+    }
+  });
+  return { done, failed, perSecond: inWindow / run.options.seconds };
 }

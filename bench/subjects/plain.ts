@@ -1,6 +1,6 @@
 // Chromium as most people run it: alone, or behind a plain warm pool.
 import { execFileSync } from 'node:child_process';
-import { chownSync, mkdtempSync } from 'node:fs';
+import { chownSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import puppeteer from 'puppeteer-core';
 import type { Engine, LaunchSpec } from '../chromium.ts';
@@ -28,6 +28,27 @@ export function browserAccount(run: Run): Pick<LaunchSpec, 'user' | 'env'> {
   const temporary = mkdtempSync(join(run.workspace.memoryDir, 't'));
   if (user) chownSync(temporary, user.uid, user.gid);
   return { user, env: { PATH: process.env.PATH ?? '', HOME: temporary, TMPDIR: temporary } };
+}
+
+const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Writes a script that stands in for the browser, so that a peer which passes --no-sandbox has the run's setting too. */
+export function writeWrapper(run: Run, engine: Engine, user: LaunchSpec['user'], path: string): void {
+  const become = user ? `setpriv --reuid=${user.uid} --regid=${user.gid} --clear-groups ` : '';
+  const command = [run.options.browsers[engine], ...offlineFlags, ...(run.sandbox ? [] : ['--no-sandbox'])];
+  // Chromium refuses --no-zygote when it is sandboxed.
+  const script = `#!/bin/sh
+for arg do
+  shift
+  case $arg in
+    --no-sandbox|--no-zygote) ${run.sandbox ? 'continue' : ':'} ;;
+    --user-data-dir=*) ${user ? `chown ${user.uid}:${user.gid} "\${arg#*=}"` : ':'} ;;
+  esac
+  set -- "$@" "$arg"
+done
+exec ${become}${command.map(quote).join(' ')} "$@"
+`;
+  writeFileSync(path, script, { mode: 0o755 });
 }
 
 export async function plainSpec(run: Run, engine: Engine): Promise<LaunchSpec> {

@@ -50,7 +50,7 @@ async function examine(run: Run, server: Server): Promise<Subject> {
   return { ...server, engine, browser, sandbox };
 }
 
-async function sandboxState({ pid }: Server): Promise<Subject['sandbox']> {
+export async function sandboxState({ pid }: Pick<Server, 'pid'>): Promise<Subject['sandbox']> {
   if (!pid) return 'unverified';
   let renderers: boolean[] = [];
   // A renderer that is still starting has no filter yet.

@@ -39,7 +39,7 @@ fuzz:
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package || exit; done; done
 
 browsers:
-	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation libnss3-tools xvfb git curl python3
+	@scripts/packages.sh chromium-headless-shell chromium fontconfig fonts-liberation libnss3-tools xvfb ffmpeg git curl python3
 
 criu: $(TOOLS)/criu
 

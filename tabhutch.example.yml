@@ -260,6 +260,11 @@ checkpoint:
   ## `install-criu`, else the one on PATH.
   # criuPath: ""
 
+recording:
+  ## An ffmpeg that has libvpx, as a path or a name on PATH. Unset: the one on
+  ## PATH.
+  # ffmpegPath: ""
+
 prices:
   ## The price of an hour of one CPU, in usage reports. From 0 to 1000000000.
   # cpuHour: 0

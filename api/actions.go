@@ -75,6 +75,9 @@ func Actions() []Action {
 		{"save_storage_state", "Save the cookies, and the open origins' localStorage, as Playwright's storageState.", false, "name" + wait},
 		{"load_storage_state", "Put a saved state back.", false, "name^ state^" + wait},
 
+		{"start_video", "Start recording the active tab, and whichever is active after it.", false, wait},
+		{"stop_video", "End the recording, and give it as WebM.", false, "name" + wait},
+
 		{"get_console_errors", "List console errors and uncaught exceptions.", true, ""},
 		{"get_network_failures", "List requests that failed, or had a status of 400 or more.", true, ""},
 		{"get_test_report", "Sum up the session's assertions and failed actions.", false, ""},

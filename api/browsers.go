@@ -49,6 +49,7 @@ type CreateBrowser struct {
 	Locale            string            `json:"locale,omitempty" maxLength:"35" pattern:"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*$" patternDescription:"a language tag such as de-DE"`
 	Timezone          string            `json:"timezone,omitempty" maxLength:"64" pattern:"^[A-Za-z][A-Za-z0-9/_+-]*$" patternDescription:"a name such as Europe/Berlin"`
 	UserAgent         string            `json:"user_agent,omitempty" maxLength:"1024" pattern:"^[A-Za-z0-9][ -~]*$" patternDescription:"printable ASCII, starting with a letter or a digit"`
+	Record            *bool             `json:"record,omitempty" doc:"Keeps a video of it in its folder, as recordings/session.webm. The server needs ffmpeg."`
 }
 
 // Network is a session's own network policy. It can only narrow the operator's.
@@ -72,18 +73,21 @@ type Browser struct {
 	CDPURL   string `json:"cdp_url,omitempty" doc:"For clients that discover. Like each address, it is a credential for this session alone."`
 	WSURL    string `json:"ws_url,omitempty" doc:"For any CDP client."`
 	FilesURL string `json:"files_url,omitempty"`
+	LiveURL  string `json:"live_url,omitempty" doc:"A page on which a person can take over. It holds the session awake."`
+	ViewURL  string `json:"view_url,omitempty" doc:"A page that can only watch. It never wakes the session."`
 
-	Sandbox   string    `json:"sandbox"`
-	Clients   int       `json:"clients"`
-	StuckTabs []string  `json:"stuck_tabs,omitempty" doc:"Target ids of tabs that do not answer, and are hidden from new connections until they do."`
-	Usage     Usage     `json:"usage"`
-	SavedAt   time.Time `json:"saved_at,omitzero" doc:"When what it has on disk last changed."`
-	SaveError string    `json:"save_error,omitempty" doc:"Why its latest save failed."`
-	Restored  *Restored `json:"restored,omitempty" doc:"What its browser came back from, or will if it is asleep. A session with its first browser has none."`
-	Notes     []string  `json:"notes,omitempty" doc:"What was left out in saving or restoring it."`
-	CreatedAt time.Time `json:"created_at"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
+	Sandbox     string    `json:"sandbox"`
+	Clients     int       `json:"clients"`
+	MemoryBytes int64     `json:"memory_bytes" doc:"What its browser has, as last measured. A context's is an even share."`
+	StuckTabs   []string  `json:"stuck_tabs,omitempty" doc:"Target ids of tabs that do not answer, and are hidden from new connections until they do."`
+	Usage       Usage     `json:"usage"`
+	SavedAt     time.Time `json:"saved_at,omitzero" doc:"When what it has on disk last changed."`
+	SaveError   string    `json:"save_error,omitempty" doc:"Why its latest save failed."`
+	Restored    *Restored `json:"restored,omitempty" doc:"What its browser came back from, or will if it is asleep. A session with its first browser has none."`
+	Notes       []string  `json:"notes,omitempty" doc:"What was left out in saving or restoring it."`
+	CreatedAt   time.Time `json:"created_at"`
+	ExpiresAt   time.Time `json:"expires_at,omitzero"`
+	EndedAt     time.Time `json:"ended_at,omitzero"`
 }
 
 // Restored says where a session's state came from.

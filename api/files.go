@@ -33,7 +33,10 @@ type SessionInfo struct {
 	ID string `json:"id"`
 	// FilesURL is a credential for this session's files alone.
 	FilesURL string `json:"files_url"`
-	Usage    Usage  `json:"usage"`
+	// These are empty for a kind that draws nothing.
+	LiveURL string `json:"live_url,omitempty"`
+	ViewURL string `json:"view_url,omitempty"`
+	Usage   Usage  `json:"usage"`
 	// Notes say what of its profile could not be restored or saved.
 	Notes []string `json:"notes,omitempty"`
 }

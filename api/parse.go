@@ -32,7 +32,7 @@ func ParseStep(loose any) (step Step, err error) {
 	if err == nil {
 		err = json.Unmarshal(text, &step)
 	}
-	if named := op == "get_screenshot" || op == "get_pdf" || strings.HasSuffix(op, "_storage_state"); err == nil && named && (!fileName.MatchString(step.Name) || len([]rune(step.Name)) > 100) {
+	if named := op == "get_screenshot" || op == "get_pdf" || op == "stop_video" || strings.HasSuffix(op, "_storage_state"); err == nil && named && (!fileName.MatchString(step.Name) || len([]rune(step.Name)) > 100) {
 		err = errors.New("name: must be at most 100 letters, digits and ._-, and not start with a dot")
 	}
 	return step, err

@@ -73,9 +73,9 @@ type Timing struct {
 
 // Evidence is a file that a step made. A command writes it to its evidence folder, and gives Path in place of Content.
 type Evidence struct {
-	Kind    string `json:"kind" enum:"screenshot,snapshot,pdf,storage_state,download"`
+	Kind    string `json:"kind" enum:"screenshot,snapshot,pdf,storage_state,download,video"`
 	Name    string `json:"name"`
-	Content []byte `json:"content,omitempty" doc:"A download has none: it is at its path in the session's folder."`
+	Content []byte `json:"content,omitempty" doc:"A download or a video has none: it is at its path in the session's folder."`
 	Path    string `json:"path,omitempty"`
 }
 
@@ -94,6 +94,7 @@ const (
 	PermissionDenied   ErrorKind = "permission_denied"
 	NavigationFailed   ErrorKind = "navigation_failed"
 	InvalidArgument    ErrorKind = "invalid_argument"
+	Unavailable        ErrorKind = "unsupported"
 	Backend            ErrorKind = "backend"
 )
 

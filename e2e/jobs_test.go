@@ -63,9 +63,9 @@ func TestOneShotJobs(t *testing.T) {
 	} {
 		equal(t, options, pictured(t, s.job("/screenshot", tall+options+"}")), want)
 	}
-	clear, _, err := image.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(s.job("/screenshot", tall+`,"options":{"omitBackground":true,"encoding":"base64"}}`).body)))
+	see, _, err := image.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(s.job("/screenshot", tall+`,"options":{"omitBackground":true,"encoding":"base64"}}`).body)))
 	check(err)
-	_, _, _, alpha := clear.At(400, 300).RGBA()
+	_, _, _, alpha := see.At(400, 300).RGBA()
 	equal(t, "the background's alpha", alpha, 0)
 
 	has(t, s.job("/pdf", tall+`,"options":{"width":"2in","height":288,"margin":{"top":"1cm"}}}`).body, "%PDF", "/MediaBox [0 0 144 216]")

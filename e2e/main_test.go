@@ -28,7 +28,7 @@ var binary string
 func TestMain(m *testing.M) { os.Exit(runTests(m)) }
 
 func runTests(m *testing.M) int {
-	for _, needed := range []string{shellPath, fullPath, "node", "python3", "lightpanda", "Xvfb", "git", "curl"} {
+	for _, needed := range []string{shellPath, fullPath, "node", "python3", "lightpanda", "Xvfb", "ffmpeg", "ffprobe", "git", "curl"} {
 		if _, err := exec.LookPath(needed); err != nil {
 			fmt.Fprintf(os.Stderr, "%v; `make test` installs what these tests need\n", err)
 			return 1

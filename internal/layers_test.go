@@ -17,11 +17,11 @@ const module = "github.com/tabhutch/tabhutch/"
 func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
-		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate"},
+		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate", "xscreen", "video"},
 		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},
 		{"criu", "share", "drive"},
 		{"engine", "gate", "localpath", "emulation", "reseed", "machine"},
-		{"keeper", "state", "profile", "supply", "agent", "runner", "mcp"},
+		{"keeper", "state", "profile", "supply", "agent", "live", "runner", "mcp"},
 		{"session", "doctor", "job"},
 		{"named"},
 		{"server", "bridge"},

@@ -57,6 +57,7 @@ func createCommand() *cobra.Command {
 	flags.Duration("save-after", 0, "go to disk so long after being paused (default 5m at fidelity memory, else only when it must)")
 	flags.StringVar(&request.Profile, "profile", "", "start from this `profile`, and save to it")
 	readOnly := flags.Bool("read-only", false, "never save to the profile")
+	record := flags.Bool("record", false, "keep a video of it in its folder")
 	flags.Duration("idle-sleep", 0, "pause under a client that is silent for so long")
 	flags.Duration("ttl", 0, "end it so long from now")
 	return clientCommand(command, func(c call) (err error) {
@@ -68,7 +69,7 @@ func createCommand() *cobra.Command {
 		if request.Labels, err = parsePairs("--label", *labels); err != nil {
 			return err
 		}
-		if request.ProfileReadOnly = given(command, "read-only", readOnly); flags.Changed("viewport") {
+		if request.ProfileReadOnly, request.Record = given(command, "read-only", readOnly), given(command, "record", record); flags.Changed("viewport") {
 			size := new(api.Viewport)
 			if _, err := fmt.Sscanf(*viewport+"\n", "%dx%d\n", &size.Width, &size.Height); err != nil {
 				return usageError{fmt.Errorf("--viewport %q must be WIDTHxHEIGHT", *viewport)}
@@ -172,6 +173,7 @@ func describe(session api.Browser) string {
 		"fidelity\t" + string(session.Fidelity), "branch_of\t" + session.BranchOf, "state\t" + string(session.State), "end_reason\t" + session.EndReason,
 		"labels\t" + labelText(session), fmt.Sprint("clients\t", session.Clients), "stuck_tabs\t" + strings.Join(session.StuckTabs, " "),
 		"sandbox\t" + session.Sandbox, "created_at\t" + session.CreatedAt.Format(time.RFC3339), "cdp_url\t" + session.CDPURL, "ws_url\t" + session.WSURL,
+		"live_url\t" + session.LiveURL, "view_url\t" + session.ViewURL,
 	}
 	if !session.SavedAt.IsZero() {
 		rows = append(rows, "saved_at\t"+session.SavedAt.Format(time.RFC3339))

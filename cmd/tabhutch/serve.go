@@ -148,7 +148,7 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	options.Sessions = session.NewManager(session.Options{
 		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
 		Vault: options.Vault, ScratchDir: cell.Dir(), DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
-		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace,
+		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace, FFmpeg: cfg.Recording.FFmpegPath,
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
 			trim.Reset(trimAfter)

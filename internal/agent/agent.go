@@ -21,8 +21,10 @@ import (
 type Options struct {
 	Attachment *mux.Attachment
 	// Gate is the attachment's.
-	Gate    *gate.Gate
-	Journal *Journal
+	Gate     *gate.Gate
+	Journal  *Journal
+	Audience Audience
+	Studio   Studio
 	// Before is told of each command, and Review of each batch of messages, as for a client. Either may wait.
 	Before func(cdp.Command) error
 	Review func(batch [][]byte)

@@ -2,10 +2,7 @@ package agent
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 )
@@ -17,58 +14,12 @@ type consoleError struct {
 	Line int    `json:"line,omitempty"`
 }
 
-// remote is a value of the page's.
-type remote struct {
-	Type        string         `json:"type"`
-	Value       jsontext.Value `json:"value"`
-	Description string         `json:"description"`
-	ObjectID    string         `json:"objectId"`
-}
-
-func (r remote) String() string {
-	var text string
-	if cdp.Unmarshal(r.Value, &text) == nil && text != "" {
-		return text
-	}
-	return cmp.Or(r.Description, string(r.Value), r.Type)
-}
-
-type place struct {
-	URL  string `json:"url"`
-	Line int    `json:"lineNumber"`
-}
-
-type thrown struct {
-	place
-	Text      string  `json:"text"`
-	Exception *remote `json:"exception"`
-}
-
-func (t *thrown) String() string {
-	if t.Exception == nil {
-		return t.Text
-	}
-	return t.Exception.String()
-}
-
 func (a *Agent) noticeConsole(message cdp.Message) {
-	var e struct {
-		Type   string   `json:"type"`
-		Args   []remote `json:"args"`
-		Thrown *thrown  `json:"exceptionDetails"`
-		Stack  struct {
-			Frames []place `json:"callFrames"`
-		} `json:"stackTrace"`
+	if logged, _ := message.Logged(); logged.Level == "error" {
+		kind := map[bool]string{false: "console", true: "exception"}[logged.Thrown]
+		a.Journal.consoleErrors.add(consoleError{kind, a.Journal.clip(logged.Text), a.Journal.clip(logged.URL), logged.Line})
+		a.stir()
 	}
-	if message.Decode(&e) != nil || e.Thrown == nil && e.Type != "error" && e.Type != "assert" {
-		return
-	}
-	kind, text, at := "console", strings.Trim(fmt.Sprint(e.Args), "[]"), append(e.Stack.Frames, place{Line: -1})[0]
-	if e.Thrown != nil {
-		kind, text, at = "exception", e.Thrown.String(), e.Thrown.place
-	}
-	a.Journal.consoleErrors.add(consoleError{kind, a.Journal.clip(text), a.Journal.clip(at.URL), at.Line + 1})
-	a.stir()
 }
 
 type request struct {

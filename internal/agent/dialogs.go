@@ -33,7 +33,8 @@ func (a *Agent) noticeDialog(in *tab, message cdp.Message) func() {
 
 // answerDialog returns the work of answering a tab's dialog as the running step says, or nil. mu is held.
 func (a *Agent) answerDialog(in *tab) func() {
-	if a.step == nil || in.dialog == nil {
+	// A step that waits for a person leaves that person's dialogs alone.
+	if a.step == nil || in.dialog == nil || (a.step.Op == "" || a.step.Op == "wait_for") && a.Audience.Attended() {
 		return nil
 	}
 	answer := params{"accept": a.step.Dialog == "accept" || in.dialog.Type == "alert" || in.dialog.Type == "beforeunload" && a.step.Dialog == "", "promptText": in.dialog.Default}

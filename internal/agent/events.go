@@ -48,7 +48,7 @@ type event struct {
 	Name        string    `json:"name"`
 	URL         string    `json:"url"`
 	Disposition string    `json:"disposition"`
-	Frame       frameInfo `json:"frame"`
+	Frame       cdp.Frame `json:"frame"`
 	Context     struct {
 		ID   string `json:"uniqueId"`
 		Name string `json:"name"`
@@ -218,7 +218,7 @@ func (a *Agent) noticePage(in *target, message cdp.Message) {
 		if !top {
 			break
 		}
-		t.url, t.title, t.reached, t.crashed = e.Frame.address(), "", map[string]bool{}, false
+		t.url, t.title, t.reached, t.crashed = e.Frame.Address(), "", map[string]bool{}, false
 		if t.moves++; a.active == t {
 			a.within = ""
 		}

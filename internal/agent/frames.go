@@ -9,39 +9,16 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/cdp"
 )
 
-type frameInfo struct {
-	ID          string `json:"id"`
-	Parent      string `json:"parentId"`
-	Name        string `json:"name"`
-	URL         string `json:"url"`
-	Fragment    string `json:"urlFragment"`
-	Unreachable string `json:"unreachableUrl"`
-}
-
-func (f frameInfo) address() string { return cmp.Or(f.Unreachable, f.URL+f.Fragment) }
-
-// frame is a place for a document, and in is the target whose process has it.
+// frame is one of a tab's, and in is the target whose process has it.
 type frame struct {
-	frameInfo
+	cdp.Frame
 	in *target
 }
 
-func (t *tab) top() frame { return frame{frameInfo{ID: t.id}, t.target} }
-
-type frameTree struct {
-	Frame    frameInfo   `json:"frame"`
-	Children []frameTree `json:"childFrames"`
-}
-
-func (tree frameTree) flatten(in *target, into []frame) []frame {
-	into = append(into, frame{tree.Frame, in})
-	for _, child := range tree.Children {
-		into = child.flatten(in, into)
-	}
-	return into
-}
+func (t *tab) top() frame { return frame{cdp.Frame{ID: t.id}, t.target} }
 
 // framePatience is how long a frame in another process, such as a busy advertisement, may hold up a step.
 const framePatience = time.Second
@@ -57,11 +34,13 @@ func (t *turn) frames() (all []frame, err error) {
 	ctx := t.ctx
 	for i, in := range targets {
 		var got struct {
-			Tree frameTree `json:"frameTree"`
+			Tree cdp.FrameTree `json:"frameTree"`
 		}
 		switch err := replies[i](ctx, &got); {
 		case err == nil:
-			all = got.Tree.flatten(in, all)
+			for _, f := range got.Tree.All() {
+				all = append(all, frame{f, in})
+			}
 		case i == 0:
 			return nil, t.moved(err)
 		case errors.Is(err, errLate) && !slices.Contains(t.result.Notes, busyFrame):
@@ -168,7 +147,7 @@ func (t *turn) ownerOf(f, parent frame) (string, error) {
 		ID int `json:"executionContextId"`
 	}
 	var resolved struct {
-		Object remote `json:"object"`
+		Object cdp.Remote `json:"object"`
 	}
 	session := parent.in.session
 	owner, world := t.send(session, "DOM.getFrameOwner", params{"frameId": f.ID}), t.send(session, "Page.createIsolatedWorld", params{"frameId": parent.ID, "worldName": worldName})
@@ -186,7 +165,7 @@ func (t *turn) listFrames() error {
 		t.locked(func() { within = cmp.Or(t.within, t.tab.id) })
 		frames := make([]params, len(all))
 		for i, f := range all {
-			frames[i] = params{"id": f.ID, "parent": f.Parent, "name": f.Name, "url": f.address(), "main": i == 0, "active": f.ID == within}
+			frames[i] = params{"id": f.ID, "parent": f.Parent, "name": f.Name, "url": f.Address(), "main": i == 0, "active": f.ID == within}
 		}
 		t.result.Data = params{"frames": frames}
 		return err
@@ -208,7 +187,7 @@ func (t *turn) switchFrame() error {
 		}
 		inner, err := t.beneath(t.tab.top())
 		for _, chosen = range inner {
-			if t.Name != "" && chosen.Name == t.Name || t.URLContains != "" && strings.Contains(chosen.address(), t.URLContains) {
+			if t.Name != "" && chosen.Name == t.Name || t.URLContains != "" && strings.Contains(chosen.Address(), t.URLContains) {
 				return nil
 			}
 		}
@@ -216,7 +195,7 @@ func (t *turn) switchFrame() error {
 	})
 	if err == nil {
 		t.locked(func() { t.within = chosen.ID })
-		t.result.Data = params{"main": t.Main, "name": chosen.Name, "url": chosen.address()}
+		t.result.Data = params{"main": t.Main, "name": chosen.Name, "url": chosen.Address()}
 	}
 	return err
 }

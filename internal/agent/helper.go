@@ -35,8 +35,8 @@ const worldName = "tabhutch"
 
 // evaluated is the answer to running a script.
 type evaluated struct {
-	Result remote  `json:"result"`
-	Thrown *thrown `json:"exceptionDetails"`
+	Result cdp.Remote  `json:"result"`
+	Thrown *cdp.Thrown `json:"exceptionDetails"`
 }
 
 func errMovedOn() error { return api.Failf(api.StaleElement, "the page or the frame has moved on") }
@@ -98,10 +98,10 @@ func (t *turn) helperIn(ctx context.Context, f frame) (string, error) {
 	return made.Result.ObjectID, nil
 }
 
-func (t *turn) callHelper(ctx context.Context, f frame, method string, request any, objects ...string) (remote, error) {
+func (t *turn) callHelper(ctx context.Context, f frame, method string, request any, objects ...string) (cdp.Remote, error) {
 	helper, err := t.helperIn(ctx, f)
 	if err != nil {
-		return remote{}, err
+		return cdp.Remote{}, err
 	}
 	arguments := []params{{"value": string(cdp.Marshal(params{"method": method, "request": request, "next": t.Journal.nextRef, "watched": t.watched}))}}
 	for _, object := range objects {

@@ -141,22 +141,17 @@ func (t *turn) reload() error {
 
 func travel(by int) action {
 	return func(t *turn) error {
-		var history struct {
-			At      int `json:"currentIndex"`
-			Entries []struct {
-				ID int `json:"id"`
-			} `json:"entries"`
-		}
+		var history cdp.History
 		before := t.moves()
 		// It is refused while a document is being replaced.
 		if err := t.until(func() error { return t.moved(t.call(t.ctx, t.tab.session, "Page.getNavigationHistory", nil, &history)) }); err != nil {
 			return err
 		}
-		to := history.At + by
-		if to < 0 || to >= len(history.Entries) {
+		entry, exists := history.Step(by)
+		if !exists {
 			return api.Failf(api.NavigationFailed, "the tab's history has no page there")
 		}
-		if err := t.call(t.ctx, t.tab.session, "Page.navigateToHistoryEntry", params{"entryId": history.Entries[to].ID}, nil); err != nil {
+		if err := t.call(t.ctx, t.tab.session, "Page.navigateToHistoryEntry", entry, nil); err != nil {
 			return err
 		}
 		return t.loaded(before)

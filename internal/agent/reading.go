@@ -86,7 +86,7 @@ func (t *turn) outline(root frame, ref string, step api.Step) (o outline, err er
 }
 
 func frameHeading(f frame, format string) string {
-	name := fmt.Sprintf("%.100s", cmp.Or(f.Name, f.address()))
+	name := fmt.Sprintf("%.100s", cmp.Or(f.Name, f.Address()))
 	if format == "json" {
 		return string(cdp.Marshal(params{"role": "frame", "name": name}))
 	}

@@ -45,6 +45,7 @@ func (t *turn) activate(chosen *tab) {
 		return
 	}
 	t.locked(func() { t.within = "" })
+	t.Audience.Follow(chosen.id)
 	if t.send(chosen.session, "Emulation.setFocusEmulationEnabled", params{"enabled": true}); !alone {
 		t.send("", "Target.activateTarget", params{"targetId": chosen.id})
 	}

@@ -54,6 +54,8 @@ func actionOf(op string) action {
 		"get_cookies": (*turn).getCookies, "set_cookies": (*turn).setCookies, "clear_cookies": (*turn).clearCookies,
 		"save_storage_state": (*turn).saveState, "load_storage_state": (*turn).loadState,
 
+		"start_video": (*turn).startVideo, "stop_video": (*turn).stopVideo,
+
 		"get_console_errors": fromJournal((*Journal).listConsoleErrors), "get_network_failures": fromJournal((*Journal).listFailures),
 		"get_test_report": fromJournal((*Journal).report), "get_capabilities": (*turn).capabilities,
 	}[op]

@@ -51,6 +51,7 @@ type Config struct {
 	Jail            Jail       `key:"jail"`
 	Storage         Storage    `key:"storage"`
 	Checkpoint      Checkpoint `key:"checkpoint"`
+	Recording       Recording  `key:"recording"`
 	Prices          Prices     `key:"prices"`
 }
 
@@ -137,6 +138,11 @@ type Lightpanda struct {
 type Storage struct {
 	Key         string `key:"key" doc:"The secret that encrypts them: at least 26 random characters. Unset: generated into the 0600 file 'key' in the data folder."`
 	SaveEveryMs Millis `key:"saveEveryMs" default:"10000" min:"1" doc:"How often an awake session's cookies, localStorage and tabs are saved, if it is named or writes a profile."`
+}
+
+// Recording governs videos.
+type Recording struct {
+	FFmpegPath string `key:"ffmpegPath" form:"program" doc:"An ffmpeg that has libvpx, as a path or a name on PATH. Unset: the one on PATH."`
 }
 
 // Checkpoint governs the keeping of browsers' memory.

@@ -43,13 +43,15 @@ func (s *Session) write(ctx context.Context, piece api.Evidence) (string, error)
 	switch piece.Kind {
 	case "storage_state":
 		dir, mode = s.stateDir(), 0o600
-	case "download":
+	case "download", "video":
 		file, err := s.server.OpenFile(ctx, s.ID, piece.Path)
 		if err != nil {
 			return "", err
 		}
 		defer file.Close()
-		dir, content = filepath.Join(dir, "downloads"), file
+		if content = file; piece.Kind == "download" {
+			dir = filepath.Join(dir, "downloads")
+		}
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err

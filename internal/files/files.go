@@ -126,7 +126,9 @@ func (f *Folder) List() ([]api.File, error) {
 }
 
 // Open opens a file for reading.
-func (f *Folder) Open(name string) (*os.File, error) {
+func (f *Folder) Open(name string) (*os.File, error) { return f.open(name, os.O_RDONLY) }
+
+func (f *Folder) open(name string, access int) (*os.File, error) {
 	if err := checkPath(name); err != nil {
 		return nil, err
 	}
@@ -134,7 +136,7 @@ func (f *Folder) Open(name string) (*os.File, error) {
 		return nil, explain(name, fs.ErrNotExist)
 	}
 	// It may have become a pipe since.
-	file, err := f.root().OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := f.root().OpenFile(name, access|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, explain(name, err)
 	}

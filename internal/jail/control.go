@@ -41,9 +41,10 @@ type plan struct {
 	Cgroup   *cgroup
 }
 
-// request is for a connection to Port if that is set, and otherwise to run a program.
+// request is for a connection to Port or to the Screen if one of those is set, and otherwise to run a program.
 type request struct {
-	Port uint16
+	Port   uint16
+	Screen bool
 
 	// First is the tree's own program. Adopt is its pid, if it is there already.
 	First bool

@@ -118,8 +118,8 @@ func (w *warden) serve(socket *os.File, files []*os.File) {
 	if asker.in.Decode(&r) != nil {
 		return
 	}
-	if r.Port != 0 {
-		conn, err := dialLoopback(r.Port)
+	if r.Port != 0 || r.Screen {
+		conn, err := dial(r)
 		asker.answer(report{}, []*os.File{conn}, err)
 		return
 	}

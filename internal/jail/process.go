@@ -108,7 +108,16 @@ func (t *Tree) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 	if port == innerExitPort {
 		return nil, &Refusal{fmt.Sprintf("port %d is the session's own proxy", port)}
 	}
-	asked, _, handover, err := t.ask(ctx, request{Port: port}, nil)
+	return t.dial(ctx, request{Port: port})
+}
+
+// DialScreen connects to the X server of a tree that has namespaces.
+func (t *Tree) DialScreen(ctx context.Context) (net.Conn, error) {
+	return t.dial(ctx, request{Screen: true})
+}
+
+func (t *Tree) dial(ctx context.Context, to request) (net.Conn, error) {
+	asked, _, handover, err := t.ask(ctx, to, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -188,6 +188,18 @@ func forkExec(argv []string, path string, process *syscall.ProcAttr) (pid int, e
 	return pid, err
 }
 
+func dial(r request) (*os.File, error) {
+	if !r.Screen {
+		return dialLoopback(r.Port)
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: "@/tmp/.X11-unix/X0"})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return conn.File()
+}
+
 func dialLoopback(port uint16) (*os.File, error) {
 	var refusal error
 	for _, host := range []string{"127.0.0.1", "::1"} {

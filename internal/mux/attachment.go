@@ -133,6 +133,11 @@ func (a *Attachment) Call(ctx context.Context, session, method string, params, r
 	return a.mux.Call(ctx, session, method, params, result)
 }
 
+// Ask is Call in two halves, for commands that must go in order without waiting for each other.
+func (a *Attachment) Ask(session, method string, params any) (answer func(ctx context.Context, result any) error) {
+	return a.mux.ask(cmp.Or(session, a.root), method, params)
+}
+
 // Tell sends a command on the attachment's root session, and drops the reply.
 func (a *Attachment) Tell(method string, params any) { a.mux.tell(a.root, method, params) }
 

@@ -93,6 +93,11 @@ func (m *Mux) Done() <-chan struct{} { return m.done }
 // Call sends a command of the server's own to a CDP session, or to the pipe's
 // own if session is empty, and decodes the result into result unless that is nil.
 func (m *Mux) Call(ctx context.Context, session, method string, params, result any) error {
+	return m.ask(session, method, params)(ctx, result)
+}
+
+// ask is the first half of Call, and returns the second.
+func (m *Mux) ask(session, method string, params any) func(ctx context.Context, result any) error {
 	replies := make(chan cdp.Message, 1)
 	command := cdp.Command{Method: method, Session: session}
 	if params != nil {
@@ -105,22 +110,24 @@ func (m *Mux) Call(ctx context.Context, session, method string, params, result a
 	m.mu.Unlock()
 
 	err := m.write(command)
-	if err == nil {
-		select {
-		case reply := <-replies:
-			err = reply.Decode(result)
-		case <-m.done:
-			if err = m.err; len(replies) > 0 {
-				err = (<-replies).Decode(result)
+	return func(ctx context.Context, result any) error {
+		if err == nil {
+			select {
+			case reply := <-replies:
+				err = reply.Decode(result)
+			case <-m.done:
+				if err = m.err; len(replies) > 0 {
+					err = (<-replies).Decode(result)
+				}
+			case <-ctx.Done():
+				err = context.Cause(ctx)
 			}
-		case <-ctx.Done():
-			err = context.Cause(ctx)
 		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", method, err)
+		}
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", method, err)
-	}
-	return nil
 }
 
 // WatchCrashes calls crashed when a page's renderer dies, until stop is called.

@@ -28,7 +28,7 @@ func (r *Registry) Branch(ctx context.Context, source View, wanted api.Branch, l
 	defer made.Image.Remove()
 
 	request := api.CreateBrowser{
-		Labels: parent.request.Labels, Network: wanted.Network, TTLSeconds: cmp.Or(wanted.TTLSeconds, parent.request.TTLSeconds),
+		Labels: parent.request.Labels, Record: parent.request.Record, Network: wanted.Network, TTLSeconds: cmp.Or(wanted.TTLSeconds, parent.request.TTLSeconds),
 		SleepAfterSeconds: parent.request.SleepAfterSeconds, SaveAfterSeconds: parent.request.SaveAfterSeconds, IdleSleepSeconds: parent.request.IdleSleepSeconds,
 	}
 	if wanted.Labels != nil {

@@ -239,7 +239,7 @@ func (r *Registry) view(e *entry) View {
 	}
 	status := e.session.Status()
 	v.State, v.Usage, v.Sandbox = status.State, r.options.Projects.Priced(status.Usage), cmp.Or(e.session.Engine().Sandbox, v.Sandbox)
-	v.SavedAt, v.Restored, v.Notes = status.Saved.SavedAt, status.Restored, status.Notes
+	v.SavedAt, v.Restored, v.Notes, v.MemoryBytes = status.Saved.SavedAt, status.Restored, status.Notes, status.MemoryBytes
 	if v.Restored != nil && v.Restored.Fidelity == api.DiskFidelity {
 		v.Fidelity = api.DiskFidelity
 	}
@@ -250,7 +250,7 @@ func (r *Registry) view(e *entry) View {
 		v.State = api.Asleep
 	} else if ending != nil {
 		v.State, v.EndReason, v.EndedAt = api.Ended, ending.Text, time.Now().UTC()
-		v.Usage.BytesKept = 0
+		v.Usage.BytesKept, v.MemoryBytes = 0, 0
 		if ending.Cause == session.TimeLimit {
 			v.EndReason = "expired"
 		}

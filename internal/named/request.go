@@ -42,6 +42,9 @@ func Check(request api.CreateBrowser) error {
 	if request.Kind == api.Lightpanda && request.Viewport != nil {
 		return api.Errorf(api.KindUnsupported, "viewport: Lightpanda lays nothing out")
 	}
+	if request.Kind == api.Lightpanda && records(request) {
+		return api.Errorf(api.KindUnsupported, "record: Lightpanda draws nothing")
+	}
 	if request.Kind == api.Lightpanda && strings.Contains(strings.ToLower(request.UserAgent), "mozilla") {
 		return api.Errorf(api.KindUnsupported, "user_agent: Lightpanda takes none with Mozilla in it")
 	}
@@ -78,6 +81,8 @@ func redacted(r api.CreateBrowser) api.CreateBrowser {
 	return r
 }
 
+func records(r api.CreateBrowser) bool { return r.Record != nil && *r.Record }
+
 // EmulationOf is what a request has that is emulated.
 func EmulationOf(r api.CreateBrowser) emulation.Settings {
 	return emulation.Settings{Viewport: *cmp.Or(r.Viewport, &api.Viewport{}), Locale: r.Locale, UserAgent: r.UserAgent}
@@ -91,7 +96,7 @@ func sessionSpec(r api.CreateBrowser) session.Spec {
 		saveAfter = max(seconds(cmp.Or(r.SaveAfterSeconds, new(0.0))), time.Nanosecond)
 	}
 	return session.Spec{
-		Kind: r.Kind, Shared: r.Isolation == api.InContext, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true,
+		Kind: r.Kind, Shared: r.Isolation == api.InContext, Memory: r.Fidelity == api.MemoryFidelity, Size: r.Size, TimeZone: r.Timezone, SaveAfter: saveAfter, Lasting: true, Record: records(r),
 		Emulation:  EmulationOf(r),
 		SleepAfter: seconds(r.SleepAfterSeconds), IdleSleep: seconds(r.IdleSleepSeconds), TimeLimit: seconds(r.TTLSeconds),
 	}
@@ -114,6 +119,7 @@ func contradiction(given, existing api.CreateBrowser) error {
 		{"checkpoint", text(given.Checkpoint, existing.Checkpoint)},
 		{"size", text(string(given.Size), string(existing.Size))},
 		{"viewport", given.Viewport != nil && *given.Viewport != *cmp.Or(existing.Viewport, &api.Viewport{})},
+		{"record", given.Record != nil && *given.Record != records(existing)},
 		{"locale", text(given.Locale, existing.Locale)},
 		{"timezone", text(given.Timezone, existing.Timezone)},
 		{"user_agent", text(given.UserAgent, existing.UserAgent)},

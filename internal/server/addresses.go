@@ -92,6 +92,7 @@ func (s *Server) addressed(r *http.Request, view named.View) api.Browser {
 	if view.Session != nil {
 		root, safe := s.sessionAddress(r, view.Secret)
 		view.CDPURL, view.WSURL, view.FilesURL = root.String(), browserSocket(root, view.ID), root.JoinPath("files").String()
+		view.LiveURL, view.ViewURL = s.viewerAddresses(r, view.Session)
 		if !safe {
 			view.CDPURL = view.WSURL
 		}

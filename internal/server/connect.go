@@ -148,9 +148,12 @@ func filesFrom(r *http.Request, secret string) string {
 }
 
 func (s *Server) peer(r *http.Request) session.Peer {
-	peer := session.Peer{Page: r.PathValue("tab"), FilesURL: func(secret string) string {
+	peer := session.Peer{Page: r.PathValue("tab"), Addresses: func(of *session.Session) (info api.SessionInfo) {
+		secret, _ := of.Secret()
 		root, _ := s.sessionAddress(r, secret)
-		return root.JoinPath("files").String()
+		info.FilesURL = root.JoinPath("files").String()
+		info.LiveURL, info.ViewURL = s.viewerAddresses(r, of)
+		return info
 	}}
 	server, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
 	if client, err := netip.ParseAddrPort(r.RemoteAddr); err == nil && s.options.Access.local(r) && r.Header.Get(api.BridgeHeader) == "" {

@@ -111,11 +111,15 @@ func (s *Server) getSavedFile(w http.ResponseWriter, name string, saved checkpoi
 }
 
 func (*Server) putFile(w http.ResponseWriter, r *http.Request, owner *session.Session) error {
+	return storeFile(w, r, owner, r.PathValue("path"))
+}
+
+func storeFile(w http.ResponseWriter, r *http.Request, owner *session.Session, name string) error {
 	modified, _ := http.ParseTime(r.Header.Get("Last-Modified")) // without one, it is now
 	var stored api.File
 	err := withinRoom(w, r, owner.Account(), func() error {
 		return owner.ChangeFiles(r.Context(), func(folder *files.Folder) (err error) {
-			stored, err = folder.Put(r.PathValue("path"), patientBody{r.Body, http.NewResponseController(w)}, r.ContentLength, modified)
+			stored, err = folder.Put(name, patientBody{r.Body, http.NewResponseController(w)}, r.ContentLength, modified)
 			return err
 		})
 	})

@@ -87,6 +87,9 @@ func (s *Server) apiRoutes() map[string]route {
 		"/v1/browsers/{id}/wake":       {audience: credentialed, methods: methods{post: {serve: s.wakeBrowser, id: "wakeBrowser", summary: "Wake a session", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/rotate-url": {audience: credentialed, methods: methods{post: {serve: s.rotateURL, id: "rotateURL", summary: "Replace a session's addresses, and disconnect its clients", gives: api.Browser{}}}},
 		"/v1/browsers/{id}/actions":    {audience: credentialed, methods: methods{post: {serve: s.withOwner(s.act), id: "act", summary: "Run page actions in a session, in order", takes: api.Steps{}, gives: api.Results{}}}},
+		"/v1/browsers/{id}/thumbnail":  {audience: credentialed, methods: methods{get: {serve: s.withHub(thumbnail), id: "getThumbnail", summary: "A session's latest frame as JPEG, without waking it; 204 if it has had none", gives: octets{}, other: http.StatusNoContent}}},
+		"/v1/browsers/{id}/console":    {audience: credentialed, methods: methods{get: {serve: s.withHub(console), id: "getConsole", summary: "What a session's tabs have logged, without waking it", gives: api.Console{}}}},
+		"/v1/browsers/{id}/refusals":   {audience: credentialed, methods: methods{get: {serve: s.withOwner(refusals), id: "listRefusals", summary: "The latest connections that a session's network policy has stopped", gives: api.Refusals{}}}},
 		"/v1/browsers/{id}/files":      {audience: credentialed, methods: methods{get: {serve: s.withOwner(s.listFiles), id: "listFiles", summary: "List a session's files", gives: api.Files{}}}},
 		"/v1/browsers/{id}/files/{path...}": {audience: credentialed, methods: methods{
 			get: {serve: s.withOwner(s.getFile), id: "getFile", summary: "Read a file", gives: octets{}},
@@ -131,7 +134,8 @@ func (s *Server) apiRoutes() map[string]route {
 
 // sessionRoutes are beneath a session's address, and look like Chromium's own debugging port.
 func (s *Server) sessionRoutes() map[string]route {
-	routes := map[string]route{"/p/{pass}/": {audience: secretHolder, methods: only(anyMethod, s.preview)}}
+	routes := s.viewerRoutes()
+	routes["/p/{pass}/"] = route{audience: secretHolder, methods: only(anyMethod, s.preview)}
 	for path, operations := range map[string]methods{
 		"":                        only(get, s.join),
 		"/{$}":                    only(get, s.join),

@@ -18,20 +18,27 @@ func (s *Session) WithAgent(ctx context.Context, work func(context.Context, *age
 	if s.spec.Kind == api.Lightpanda {
 		return api.Errorf(api.KindUnsupported, "Lightpanda keeps no pages outside a connection, so it takes no actions")
 	}
-	// A client that only holds the session for actions is not idle.
-	s.acting.Add(1)
-	defer s.hearClients()
-	defer s.acting.Add(-1)
-	return s.use(ctx, func(ctx context.Context, b *running) error {
+	return s.attending(ctx, func(ctx context.Context, b *running) error {
 		hired, err := s.hire(ctx, b)
 		if err != nil {
 			return err
 		}
+		return work(ctx, hired)
+	})
+}
+
+// attending is use, for one who works the pages as a client would.
+func (s *Session) attending(ctx context.Context, work func(context.Context, *running) error) error {
+	// A client that only holds the session meanwhile is not idle.
+	s.acting.Add(1)
+	defer s.hearClients()
+	defer s.acting.Add(-1)
+	return s.use(ctx, func(ctx context.Context, b *running) error {
 		if b.keeper != nil {
 			b.keeper.ActorCame()
 			defer b.keeper.ClientLeft()
 		}
-		return work(ctx, hired)
+		return work(ctx, b)
 	})
 }
 
@@ -64,7 +71,7 @@ func (s *Session) hire(ctx context.Context, b *running) (*agent.Agent, error) {
 	}
 	emulator, options := b.emulator, agent.Options{
 		Attachment: attachment, Gate: b.common.New(attachment), Journal: s.ownJournal(), Session: s.ID, Browser: s.Engine().Version.Browser,
-		Review: func([][]byte) {},
+		Audience: &s.hub, Studio: &s.studio, Review: func([][]byte) {},
 	}
 	watch := func(cdp.Command) error { return nil }
 	if b.tracker != nil {

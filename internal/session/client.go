@@ -21,8 +21,8 @@ import (
 
 // Peer is what the edge knows of a client.
 type Peer struct {
-	// FilesURL gives the address of a session's files as this client can reach it.
-	FilesURL func(secret string) string
+	// Addresses gives a session's as this client can reach them.
+	Addresses func(*Session) api.SessionInfo
 	// Disk is where the client's own file paths lead, or nil if they must not touch this machine.
 	Disk localpath.Disk
 	// Page is the target that the client is connected to, or empty for the whole browser.
@@ -186,8 +186,9 @@ func (c *Client) pass(command cdp.Command) error {
 		c.End(browserClosed())
 		return nil
 	case "Tabhutch.getSession":
-		status := c.Session.Status()
-		c.attachment.Answer(command, cdp.Result(api.SessionInfo{ID: c.Session.ID, FilesURL: c.peer.FilesURL(status.Secret), Usage: status.Usage, Notes: status.Notes}))
+		status, info := c.Session.Status(), c.peer.Addresses(c.Session)
+		info.ID, info.Usage, info.Notes = c.Session.ID, status.Usage, status.Notes
+		c.attachment.Answer(command, cdp.Result(info))
 		return nil
 	}
 	if c.tracer != nil {

@@ -41,6 +41,8 @@ type Options struct {
 	SingleUse bool
 	// Schemes may be opened beside the web's own.
 	Schemes []string
+	// FFmpeg is the setting recording.ffmpegPath.
+	FFmpeg string
 	// Trace logs how long getting a browser, and each navigation, takes.
 	Trace bool
 	Log   *slog.Logger
@@ -106,7 +108,8 @@ func (m *Manager) newSession(id, secret string, spec Spec) *Session {
 		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
 	}
 	s.life, s.endLife = context.WithCancelCause(context.Background())
-	s.address, s.stay = s.newTerm(), s.newTerm()
+	s.address, s.stay, s.studio.session = s.newTerm(), s.newTerm(), s
+	s.hub.SetState(s.state)
 	if spec.Keeping.opened != nil {
 		spec.Keeping.opened(s)
 	}
@@ -117,6 +120,7 @@ func (m *Manager) newSession(id, secret string, spec Spec) *Session {
 func (m *Manager) Revive(id, secret string, used api.Usage, spec Spec, prepare func(*Session)) error {
 	s := m.newSession(id, secret, spec)
 	s.state, s.revived, s.meter.total = api.Asleep, true, api.Usage{}.Plus(used)
+	s.hub.SetState(s.state)
 	if err := m.enrol(s); err != nil {
 		spec.Keeping.release()
 		return err
@@ -133,7 +137,14 @@ func (m *Manager) Revive(id, secret string, used api.Usage, spec Spec, prepare f
 // Open makes a session, waiting in the queue if need be. A refusal is an
 // *api.Error. prepare runs before anything can happen to the session, and may call it off.
 func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) error) (*Session, error) {
-	slot, err := m.acquire(ctx, spec)
+	var slot *slot
+	var err error
+	if spec.Record {
+		_, err = FindFFmpeg(m.options.FFmpeg)
+	}
+	if err == nil {
+		slot, err = m.acquire(ctx, spec)
+	}
 	if err != nil {
 		spec.Keeping.release()
 		return nil, err

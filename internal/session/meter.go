@@ -4,6 +4,7 @@ package session
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -15,6 +16,9 @@ const meterEvery = 2 * time.Second
 
 // meter is what a session has used.
 type meter struct {
+	// memory is what the browser had at the last reading.
+	memory atomic.Int64
+
 	mu    sync.Mutex
 	total api.Usage
 	// read is what the present browser had used at the last reading, which was at readAt. That is zero while it is frozen.
@@ -33,6 +37,7 @@ func (s *Session) measure(browser *running) error {
 		more.CPUMillis = max(0, footprint.CPU.Milliseconds()-m.read.CPUMillis)
 		more.GiBHours = float64(footprint.MemoryBytes) / (1 << 30) * time.Since(m.readAt).Hours()
 		m.readAt = time.Now()
+		m.memory.Store(footprint.MemoryBytes)
 	}
 	sent, received := browser.Network.Bytes()
 	more.BytesOut, more.BytesIn = sent-m.read.BytesOut, received-m.read.BytesIn

@@ -98,6 +98,7 @@ func (s *Session) run(first state, reserved *slot) *slot {
 	}
 	if browser := s.current(); browser != nil {
 		r.behind.Wait()
+		r.studio.settle()
 		r.saveAtEnd(browser)
 		if browser.close(); browser.dormant != nil {
 			r.hibernated = browser
@@ -106,6 +107,7 @@ func (s *Session) run(first state, reserved *slot) *slot {
 	if r.hibernated != nil {
 		r.hibernated.abandon()
 	}
+	r.hub.Wait()
 	return r.slot
 }
 
@@ -167,6 +169,7 @@ func (r *runner) do(todo effect, e event[detail]) {
 	case settle:
 		ctx := r.awake
 		r.background(func() event[detail] {
+			defer r.keepStill(ctx)()
 			r.capture(ctx, browser)
 			return event[detail]{kind: settled}
 		})
@@ -232,6 +235,7 @@ func (r *runner) rouse() {
 	r.meter.run(true)
 	r.reading.Reset(meterEvery)
 	r.awake, r.doze = context.WithCancel(browser.life)
+	r.show(r.awake, browser)
 	if ctx := r.awake; r.spec.Keeping.Periodic {
 		r.behind.Go(func() { r.saveOften(ctx, browser) })
 	}
@@ -277,6 +281,9 @@ func (r *runner) publish() {
 		r.since = time.Now()
 	}
 	r.mu.Unlock()
+	if changed {
+		r.hub.SetState(shown)
+	}
 	if changed && r.spec.Changed != nil {
 		r.spec.Changed(r.Session, shown)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/engine"
+	"github.com/tabhutch/tabhutch/internal/policy"
 	states "github.com/tabhutch/tabhutch/internal/state"
 	"github.com/tabhutch/tabhutch/internal/supply"
 	"github.com/tabhutch/tabhutch/internal/vault"
@@ -99,6 +100,11 @@ func (s *Session) lease(ctx context.Context, b *running, order supply.Order) (er
 func (s *Session) openNetwork(browser *engine.Browser) {
 	network := s.spec.Network
 	network.MayNameProxies = s.spec.Account.Proxies
+	network.Refused = func(refusal *policy.Refusal) {
+		if s.noteRefusal(refusal); s.spec.Network.Refused != nil {
+			s.spec.Network.Refused(refusal)
+		}
+	}
 	browser.Network.Open(network)
 }
 

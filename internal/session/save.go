@@ -135,6 +135,10 @@ func (s *Session) write(ctx context.Context, b *running, how occasion) (Saved, e
 	if err := context.Cause(ctx); err != nil {
 		return Saved{}, err
 	}
+	if s.studio.settle(); how.still {
+		s.studio.adding.Lock()
+		defer s.studio.adding.Unlock()
+	}
 	live, stale := b.saves.reading()
 	source, saved := checkpoint.Source{Live: live, Running: !how.still, Memory: how.memory, Note: how.note}, Saved{Occasion: how.Occasion}
 	if how.whole {

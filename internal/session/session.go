@@ -22,6 +22,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/emulation"
 	"github.com/tabhutch/tabhutch/internal/engine"
+	"github.com/tabhutch/tabhutch/internal/live"
 	"github.com/tabhutch/tabhutch/internal/project"
 )
 
@@ -37,6 +38,8 @@ type Spec struct {
 	TimeZone         string
 	Emulation        emulation.Settings
 	Network          egress.Spec
+	// Record keeps a video of it.
+	Record bool
 	// TimeLimit ends the session however busy it is. Zero is none.
 	TimeLimit time.Duration
 	// ResumeWindow is how long it waits for a client whose connection broke.
@@ -74,11 +77,13 @@ type Session struct {
 	life    context.Context
 	endLife context.CancelCauseFunc
 	// gone is closed when nothing of the session is left.
-	gone  chan struct{}
-	meter meter
+	gone   chan struct{}
+	meter  meter
+	hub    live.Hub
+	studio studio
 	// uses counts its commands and the connections to its ports.
 	uses atomic.Int32
-	// acting counts the callers of actions.
+	// acting counts the callers of actions, and the people in control.
 	acting atomic.Int32
 
 	mu     sync.Mutex
@@ -98,6 +103,7 @@ type Session struct {
 	saveErr  error
 	restored *api.Restored
 	clients  map[*Client]struct{}
+	refusals []api.Refusal
 	// journal is nil until the first action.
 	journal *agent.Journal
 	// parked says that it is waiting for a resume.
@@ -227,14 +233,15 @@ func (s *Session) Wake(ctx context.Context) error {
 type Status struct {
 	State api.State
 	// Secret is a credential for this session alone.
-	Secret    string
-	Clients   int
-	StuckTabs []string
-	Usage     api.Usage
-	Saved     Saved
-	SaveError error
-	Restored  *api.Restored
-	Notes     []string
+	Secret      string
+	Clients     int
+	StuckTabs   []string
+	MemoryBytes int64
+	Usage       api.Usage
+	Saved       Saved
+	SaveError   error
+	Restored    *api.Restored
+	Notes       []string
 }
 
 // Status looks at the session, and never wakes it.
@@ -251,6 +258,10 @@ func (s *Session) Status() Status {
 	if s.running != nil && s.running.tracker != nil {
 		status.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Notes, s.running.notes, s.running.tracker.Notes()))))
 	}
+	if s.running != nil {
+		status.MemoryBytes = s.meter.memory.Load()
+	}
+	status.Notes = slices.Concat(status.Notes, s.studio.notes())
 	if s.running != nil && s.running.keeper != nil {
 		status.StuckTabs = s.running.keeper.Stuck()
 	}

@@ -33,8 +33,16 @@ func (r *runner) startSleep(b *running, e event[detail]) {
 	if how.hibernate = e.kind == pressed && how.memory && r.Status().Clients > 0; !how.hibernate {
 		r.putOut(cmp.Or(how.crash, errSlept()))
 	}
+	// The browser can be watched until it has given its last frame.
+	awake, doze := r.awake, r.doze
+	r.doze = func() {}
 	r.lull()
 	r.background(func() event[detail] {
+		if how.crash == nil {
+			r.hub.Glance(awake)
+		}
+		doze()
+		r.studio.settle()
 		if err := r.saveLast(b, how); err != nil {
 			return event[detail]{kind: stayed, with: detail{err: err}}
 		}

@@ -99,7 +99,7 @@ func waiting(a actor) {
 	for condition, holds := range map[string]bool{
 		`"url_contains","value":"/page"`: true, `"url_equals","value":"/page"`: false, `"url_matches","pattern":"page\\d$"`: true, `"title_equals","value":"The"`: false,
 		`"title_contains","value":"The"`: true, `"visible","target":"One"`: true, `"visible","target":"Three"`: false, `"hidden","target":"Three"`: true, `"hidden","target":"One"`: false,
-		`"count","target":{"by":"css","selector":"p"},"count":2`: true, `"count","target":"Four","count":1`: false, `"text_visible","text":"Two words"`: true,
+		`"count","target":{"by":"css","selector":"p"},"count":3`: true, `"count","target":"Four","count":1`: false, `"text_visible","text":"Two words"`: true,
 		`"text_visible","text":"Three"`: false, `"text_absent","text":"Three"`: true, `"text_absent","text":"One"`: false, `"text_contains","target":"Two words","text":"o w"`: true,
 		`"enabled","target":"Off"`: false, `"enabled","target":"Box"`: true, `"checked","target":"Box","checked":true`: true, `"checked","target":"Box","checked":false`: false,
 		`"no_console_errors"`: true, `"no_network_failures"`: true, `"request_seen","url_contains":"/page","method":"POST"`: false, `"request_seen","url_contains":"/page"`: true,

@@ -77,15 +77,15 @@ func (t *turn) observe(c api.Condition, check *api.Check) error {
 		found, err := t.search(api.Target{By: "verbatim", Text: *c.Text}, 1, false)
 		check.Passed, check.Observed = found.visible() == (relation == "visible"), found.visible()
 		return err
-	case c.Type == "visible" || c.Type == "hidden" || c.Type == "count":
+	case c.Type == "visible" || c.Type == "hidden":
 		found, err := t.search(*c.Target, 1, false)
-		if !found.visible() {
-			found.Count = 0
-		}
-		check.Passed, check.Observed = (found.Count > 0) == (c.Type == "visible"), fmt.Sprint(found.Count, " visible")
-		if c.Type == "count" {
-			check.Passed, check.Observed = found.Count == *c.Count, found.Count
-		}
+		check.Passed, check.Observed = found.visible() == (c.Type == "visible"), params{"matches": found.Count, "visible": found.visible()}
+		return err
+	case c.Type == "count":
+		all := *c.Target
+		all.Nth = nil
+		found, err := t.search(all, 1, false)
+		check.Passed, check.Observed = found.Count == *c.Count, found.Count
 		return err
 	case c.Target != nil:
 		return t.observeElement(c, check)

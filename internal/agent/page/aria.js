@@ -6,18 +6,20 @@ const wordSet = list => new Set(list.split(' '));
 const controlRoles = wordSet('button checkbox combobox link listbox menuitem menuitemcheckbox menuitemradio option radio searchbox slider spinbutton switch tab textbox treeitem');
 const fieldRoles = wordSet('combobox listbox searchbox slider spinbutton textbox');
 const namedByContent = wordSet('button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox menuitemradio option radio row rowheader switch tab tooltip treeitem');
+/** What these hold is no part of the name of anything around them. */
+const containerRoles = wordSet('dialog grid menu menubar radiogroup tablist tabpanel toolbar tree treegrid');
 const knownRoles = new Set([...controlRoles, ...namedByContent, ...wordSet(
   'alert alertdialog application article banner blockquote caption code complementary contentinfo definition deletion dialog document emphasis feed figure form generic grid group img ' +
-  'insertion list listitem log main mark marquee math menu menubar meter navigation none note paragraph progressbar radiogroup region rowgroup scrollbar search separator status strong ' +
+  'insertion list listitem log main mark marquee math menu menubar meter navigation none note paragraph progressbar radiogroup region rowgroup scrollbar search sectionfooter sectionheader separator status strong ' +
   'subscript superscript table tablist tabpanel term time timer toolbar tree treegrid')]);
 
 /** @param {string} list @returns {Map<string, string>} */
 const pairs = list => new Map(list.split(' ').map(pair => /** @type {[string, string]} */ (pair.split(':'))));
 
 const tagRoles = pairs(
-  'article:article aside:complementary blockquote:blockquote button:button caption:caption code:code dd:definition del:deletion details:group dialog:dialog dt:term em:emphasis ' +
-  'fieldset:group figure:figure form:form h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading hr:separator iframe:iframe ins:insertion li:listitem main:main mark:mark ' +
-  'menu:list meter:meter nav:navigation ol:list optgroup:group option:option output:status p:paragraph progress:progressbar search:search strong:strong summary:button ' +
+  'address:group article:article aside:complementary blockquote:blockquote button:button caption:caption code:code dd:definition del:deletion details:group dfn:term dialog:dialog dt:term em:emphasis ' +
+  'fieldset:group figure:figure form:form h1:heading h2:heading h3:heading h4:heading h5:heading h6:heading hgroup:group hr:separator iframe:iframe ins:insertion li:listitem main:main mark:mark ' +
+  'menu:list meter:meter nav:navigation ol:list optgroup:group option:option output:status p:paragraph progress:progressbar s:deletion search:search strong:strong sub:subscript summary:button sup:superscript ' +
   'table:table tbody:rowgroup textarea:textbox tfoot:rowgroup thead:rowgroup time:time tr:row ul:list');
 const inputRoles = pairs('button:button checkbox:checkbox file:button hidden:none image:button number:spinbutton radio:radio range:slider reset:button search:searchbox submit:button');
 const roleSynonyms = pairs('image:img presentation:none');
@@ -25,10 +27,12 @@ const roleSynonyms = pairs('image:img presentation:none');
 /** All that may have a control's role. */
 const controlSelector = 'a[href], area[href], button, input, select, textarea, summary, [role], [contenteditable]';
 
+const titled = '[aria-label], [aria-labelledby], [title]';
+
 /** @param {Element} element @returns {string} */
 function roleOf(element) {
   const given = element.getAttribute('role')?.toLowerCase().split(/\s+/).map(role => roleSynonyms.get(role) ?? role).find(role => knownRoles.has(role));
-  const overruled = given === 'none' && element.matches('a[href], :enabled, [tabindex], [aria-label], [aria-labelledby]');
+  const overruled = given === 'none' ? element.matches('a[href], :enabled, [tabindex], [aria-label], [aria-labelledby]') : given === 'region' && !element.matches(titled);
   return given && !overruled ? given : implicitRole(element);
 }
 
@@ -42,15 +46,15 @@ function implicitRole(element) {
     case 'area':
       return element.hasAttribute('href') ? 'link' : 'generic';
     case 'img':
-      return element.matches('[alt=""]:not([title], [aria-label], [aria-labelledby])') ? 'none' : 'img';
+      return element.matches(`[alt=""]:not(${titled})`) ? 'none' : 'img';
     case 'svg':
       return 'img';
     case 'header':
     case 'footer':
-      if (element.closest('article, aside, main, nav, section')) return 'generic';
+      if (element.closest('article, aside, main, nav, section')) return `section${tag}`;
       return tag === 'header' ? 'banner' : 'contentinfo';
     case 'section':
-      return element.matches('[aria-label], [aria-labelledby], [title]') ? 'region' : 'generic';
+      return element.matches(titled) ? 'region' : 'generic';
     case 'td':
       return element.closest('table')?.matches('[role=grid], [role=treegrid]') ? 'gridcell' : 'cell';
     case 'th':
@@ -84,14 +88,19 @@ function spokenText(element, naming) {
   if (naming.seen.has(element) || unread.has(element.localName)) return '';
   const inner = element !== naming.named;
   if (!naming.referred) {
-    const text = labelledBy(element).map(source => spokenText(source, { named: naming.named, seen: new Set(), hiddenToo: isUnspoken(source), referred: true })).join(' ');
-    if (text.trim()) return text;
+    const visits = labelledBy(element).map(source => ({ source, seen: new Set() }));
+    const text = visits.map(({ source, seen }) => spokenText(source, { named: naming.named, seen, hiddenToo: isUnspoken(source), referred: true })).join(' ');
+    if (text.trim()) {
+      for (const { seen } of visits) seen.forEach(spoken => naming.seen.add(spoken));
+      return text;
+    }
   }
   naming.seen.add(element);
   const role = roleOf(element);
   const own = (inner && fieldRoles.has(role) && spokenValue(element)) || element.getAttribute('aria-label')?.trim() || (role !== 'none' && nativeText(element, naming));
   if (own) return inner ? ` ${own} ` : own;
-  const content = (inner || naming.referred || namedByContent.has(role)) && !element.matches('textarea, select') ? spokenContent(element, naming) : '';
+  const apart = containerRoles.has(role) || ((role === 'group' || role === 'treeitem') && roleOf(naming.named) === 'treeitem');
+  const content = (naming.referred || (inner ? !apart : namedByContent.has(role))) && !element.matches('textarea, select') ? spokenContent(element, naming) : '';
   if (content.trim()) return content;
   return element.getAttribute('title')?.trim() || element.getAttribute('placeholder') || element.getAttribute('aria-placeholder') || content;
 }
@@ -107,7 +116,7 @@ const captions = pairs('fieldset:legend figure:figcaption svg:title table:captio
 /** @param {Element} element @param {Naming} naming */
 function nativeText(element, naming) {
   const from = (/** @type {Element} */ source) => spokenText(source, { ...naming, hiddenToo: isUnspoken(source) });
-  const labels = element.matches('input, select, textarea, button, meter, progress, output') ? labelsOf(element).map(from).join(' ').trim() : '';
+  const labels = isCustom(element) || element.matches('input, select, textarea, button, meter, progress, output') ? labelsOf(element).map(from).join(' ').trim() : '';
   if (labels) return labels;
   if (element instanceof HTMLInputElement) {
     const usual = { submit: 'Submit', reset: 'Reset', image: element.title || 'Submit', button: '' }[element.type];
@@ -123,16 +132,23 @@ function nativeText(element, naming) {
 /** @param {Element} element @param {Naming} naming */
 function spokenContent(element, naming) {
   let text = generated(element, '::before');
-  const speaks = naming.hiddenToo || getComputedStyle(element).visibility === 'visible';
+  const { visibility, textTransform } = getComputedStyle(element);
+  const speaks = naming.hiddenToo || visibility === 'visible';
   for (const child of drawnChildren(element)) {
     if (child instanceof Text) {
-      text += speaks ? child.data : '';
+      text += speaks ? cased(child.data, naming.hiddenToo ? 'none' : textTransform) : '';
     } else if (child instanceof Element && (naming.hiddenToo || !isUnspoken(child))) {
       const inner = spokenText(child, naming);
       text += isInline(child, getComputedStyle(child)) ? inner : ` ${inner} `;
     }
   }
   return text + generated(element, '::after');
+}
+
+/** @param {string} text @param {string} transform */
+function cased(text, transform) {
+  if (transform === 'capitalize') return text.replace(/(?<![\p{L}\p{N}'’_])\p{L}/gu, letter => letter.toUpperCase());
+  return transform === 'uppercase' ? text.toUpperCase() : transform === 'lowercase' ? text.toLowerCase() : text;
 }
 
 /** The text that a style sheet puts before or after an element's own. @param {Element} element @param {string} pseudo */

@@ -14,7 +14,7 @@ class Failure extends Error {
 const once = {
   /** @type {(Document | ShadowRoot)[] | undefined} */
   roots: undefined,
-  /** @type {Map<Element, HTMLLabelElement[]> | undefined} */
+  /** @type {Map<Node, Map<Element, HTMLLabelElement[]>> | undefined} */
   labels: undefined,
 };
 
@@ -71,13 +71,16 @@ function isLaidOut(element) {
   return parent !== null && getComputedStyle(element).display === 'contents' && isLaidOut(parent);
 }
 
+/** @param {Element} element */
+const clips = element => getComputedStyle(element).overflow !== 'visible';
+
 /** @param {Element} element @returns {boolean} */
 function isVisible(element) {
   if (element.checkVisibility({ visibilityProperty: true })) {
     const box = element.getBoundingClientRect();
     if (box.width > 0 && box.height > 0) return true;
     // What floats in it, or is placed absolutely, gives it no size.
-    if (getComputedStyle(element).overflow !== 'visible') return false;
+    if (clips(element) || (element.parentElement?.getBoundingClientRect().width === 0 && clips(element.parentElement))) return false;
   } else if (!isLaidOut(element) || getComputedStyle(element).visibility !== 'visible') {
     return false;
   }
@@ -94,16 +97,30 @@ function boxOfText(node) {
   return range.getBoundingClientRect();
 }
 
-/** An element's own `labels` would search the whole page for each. @param {Element} element */
+/** An element's own `labels` would search the whole page for each. @param {Element} element @returns {HTMLLabelElement[]} */
 function labelsOf(element) {
-  once.labels ??= Map.groupBy(/** @type {HTMLLabelElement[]} */ (selectAll('label')), label => label.control ?? label);
-  return element instanceof HTMLLabelElement ? [] : (once.labels.get(element) ?? []);
+  const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
+  const labels = (once.labels ??= new Map()).get(root) ?? Map.groupBy(root.querySelectorAll('label'), label => label.control);
+  once.labels.set(root, labels);
+  return labels.get(element) ?? [];
 }
 
 /** The field that a label, or some text in one, stands for. @param {Element} element */
 function controlOf(element) {
   return element.matches('input, textarea, select, button, a[href], [contenteditable]') ? element : (element.closest('label')?.control ?? element);
 }
+
+/** @param {Element} element */
+const isCustom = element => element.localName.includes('-');
+
+/** As controlOf, but a component also stands for the one field that is in it. @param {Element} element */
+function fieldOf(element) {
+  const [only, another] = element.shadowRoot?.querySelectorAll('input:not([type=hidden], [aria-hidden=true]), textarea, select') ?? [];
+  return only && !another ? only : controlOf(element);
+}
+
+/** Chromium disregards an aria-hidden that has the focus in it. @param {Element} element */
+const veils = element => element.matches('[aria-hidden=true], [inert]') && !element.matches(':focus-within');
 
 function focusedElement() {
   let element = document.activeElement;
@@ -114,6 +131,7 @@ function focusedElement() {
 /** @param {Element} element */
 function shownText(element) {
   if (element instanceof HTMLInputElement) return /^(button|submit|reset)$/.test(element.type) ? element.value : '';
+  if (element instanceof HTMLTextAreaElement) return tidy(element.value);
   if (element instanceof HTMLElement && !element.shadowRoot && !element.querySelector('slot')) return tidy(element.innerText);
   return tidy(drawnText(element, () => false));
 }
@@ -142,14 +160,17 @@ const passwords = new WeakSet();
 /** @param {Element} element */
 function isSecret(element) {
   if (!(element instanceof HTMLInputElement) || /^(checkbox|radio|submit|button|reset|file|image)$/.test(element.type)) return false;
-  if (element.type === 'password' || /passw(or)?d|passphrase/i.test(`${element.autocomplete} ${element.name} ${element.id}`)) passwords.add(element);
+  // Libraries give a combobox autocomplete=new-password, only to keep the browser's suggestions away.
+  if (element.type === 'password' || /passw(or)?d|passphrase/i.test(`${element.role === 'combobox' ? '' : element.autocomplete} ${element.name} ${element.id}`)) passwords.add(element);
   return passwords.has(element);
 }
 
 /** @param {Element} element @returns {string | undefined} */
 function valueOf(element) {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement || element instanceof HTMLSelectElement) return element.value;
+  if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) return String(element.value);
   if (element instanceof HTMLElement && element.isContentEditable) return element.innerText.replace(/\n$/, '');
+  if (element.getAttribute('role') === 'combobox') return shownText(element);
   return element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow') ?? undefined;
 }
 

@@ -9,11 +9,14 @@ const escaped = text => text.replace(/[&<>"]/g, sign => `&#${sign.charCodeAt(0)}
 /** @param {string} tag @param {[string, string][]} attributes @param {string} content */
 const tagged = (tag, attributes, content) => `<${tag}${attributes.map(([key, value]) => ` ${key}="${escaped(value)}"`).join('')}>${voidTags.has(tag) ? '' : `${content}</${tag}>`}`;
 
+/** The server's parser refuses HTML that is much deeper. */
+const deepestMarkup = 400;
+
 /** What is drawn, with only the attributes that Markdown has a use for. @param {Node} node @returns {string} */
-function readable(node) {
+function readable(node, depth = 0) {
   if (node instanceof Text) return escaped(node.data);
   if (!(node instanceof HTMLElement) || unread.has(node.localName) || node.matches('iframe, select, textarea, [aria-hidden=true]') || !isLaidOut(node)) return '';
-  if (node instanceof HTMLInputElement) return escaped(shownText(node));
+  if (node instanceof HTMLInputElement) return ` ${escaped(shownText(node))} `;
   const style = getComputedStyle(node);
   if (style.visibility !== 'visible') return '';
   /** @type {[string, string][]} */
@@ -27,7 +30,8 @@ function readable(node) {
     if (node.hasAttribute(key)) attributes.push([key, node.getAttribute(key) ?? '']);
   }
   const kept = /^(a|p|h[1-6]|[uod]l|li|d[td]|table|t(head|body|foot|r|d|h)|caption|pre|code|b|strong|i|em|del|s|blockquote|img|br|hr)$/.test(node.localName) && (node.localName !== 'a' || attributes.length > 0);
-  const content = Array.from(drawnChildren(node), readable).join('');
+  const content = Array.from(drawnChildren(node), child => readable(child, depth + 1)).join('');
+  if (depth > deepestMarkup) return isInline(node, style) ? content : ` ${content} `;
   if (kept) return tagged(node.localName, attributes, content);
   if (isInline(node, style)) return content;
   return style.display.startsWith('inline') ? ` ${content} ` : tagged('div', [], content);

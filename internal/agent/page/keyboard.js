@@ -18,7 +18,7 @@ function giveFocus(element) {
 
 /** @param {{ref: string}} request */
 function focusOn({ ref }) {
-  const element = controlOf(elementOf(ref));
+  const element = fieldOf(elementOf(ref));
   demandUsable(element);
   // Typing goes on from the end, in a field that had no caret.
   if (!giveFocus(element) && element.matches(':read-write')) getSelection()?.modify('move', 'forward', 'documentboundary');
@@ -52,8 +52,7 @@ function announce(field) {
 
 /** Selects all of a field, for the value to be typed over it. One that takes no typing is set here. @param {{ref: string, value: string}} request */
 function startFill({ ref, value }) {
-  const given = controlOf(elementOf(ref));
-  const field = given.shadowRoot?.querySelector('input, textarea') ?? given;
+  const field = fieldOf(elementOf(ref));
   const picked = field instanceof HTMLInputElement && /^(date|time|datetime-local|month|week|color|range)$/.test(field.type);
   const typed = field instanceof HTMLTextAreaElement || (field instanceof HTMLInputElement && /^(text|search|email|password|tel|url|number)$/.test(field.type));
   if (!picked && !typed && !(field instanceof HTMLElement && field.isContentEditable)) {
@@ -75,7 +74,7 @@ function startFill({ ref, value }) {
 
 /** @param {{ref: string, option: string}} request */
 function chooseOption({ ref, option }) {
-  const select = controlOf(elementOf(ref));
+  const select = fieldOf(elementOf(ref));
   if (!(select instanceof HTMLSelectElement)) throw new Failure('invalid_argument', `${mention(select)} is not a <select>; click it, and then the option`);
   demandUsable(select);
   const all = [...select.options];
@@ -90,7 +89,7 @@ function chooseOption({ ref, option }) {
 
 /** @param {{ref: string, count: number}} request */
 function fileInput({ ref, count }) {
-  const given = controlOf(elementOf(ref));
+  const given = fieldOf(elementOf(ref));
   const input = given.querySelector('input[type=file]') ?? given;
   if (!(input instanceof HTMLInputElement) || input.type !== 'file') throw new Failure('invalid_argument', `${mention(input)} is not a file input; one that is hidden can be found by css`);
   if (isDisabled(input)) throw notActionable(input, 'is disabled');

@@ -13,17 +13,24 @@
 const messageRoles = wordSet('alert status');
 const dialogRoles = wordSet('dialog alertdialog');
 const groupRoles = wordSet('row listitem');
+const gaugeRoles = wordSet('meter progressbar');
 const urgentSelector = 'dialog[open], [role=dialog], [role=alertdialog], [role=alert], [role=status]';
 const pointableTags = wordSet('a div span li img svg i td tr p label');
 const longestText = 1000;
 
 /** A control that has no role shows itself only by the cursor, or by an attribute. @param {Element} element */
 function looksClickable(element) {
-  if (element.hasAttribute('onclick') || element.getAttribute('draggable') === 'true') return true;
+  if (element.shadowRoot && [...element.shadowRoot.querySelectorAll(controlSelector)].some(inner => controlRoles.has(roleOf(inner)))) return false;
+  // The role that a custom element gives itself by ElementInternals cannot be read from outside.
+  if (isCustom(element) && element.hasAttribute('tabindex') && !element.querySelector(`[tabindex], ${controlSelector}`)) return true;
+  if (element.matches('button, a[href], [onclick], [aria-selected]') || element.getAttribute('draggable') === 'true') return true;
   if (!pointableTags.has(element.localName) || getComputedStyle(element).cursor !== 'pointer') return false;
   const parent = drawnParent(element);
   return (!parent || getComputedStyle(parent).cursor !== 'pointer') && controlOf(element) === element && !element.querySelector(controlSelector);
 }
+
+/** @param {Element} element */
+const mayHoldControls = element => element.querySelector(controlSelector) !== null || [...element.querySelectorAll('*')].some(inner => inner.shadowRoot);
 
 /** A field that is hidden behind its label counts. @param {Element} element */
 const isPresent = element => isVisible(element) || (element instanceof HTMLInputElement && labelsOf(element).some(isVisible));
@@ -41,12 +48,14 @@ function* pieces(node, role, text, at) {
   for (let part = 0; part * longestText < text.length; part++) yield { ...at, node, role, part, text: text.slice(part * longestText, (part + 1) * longestText) };
 }
 
-/** @typedef {{full: boolean, listed: Set<Element>, depth: number, group?: Element, quiet?: boolean}} Walk `quiet` says that the text here has been given already. */
+/** @typedef {{full: boolean, listed: Set<Element>, depth: number, sought?: (group: Element) => boolean, group?: Element, quiet?: boolean}} Walk `quiet` says that the text here has been given already. */
+/** @typedef {Iterable<Entry | {inner: Entries}>} Entries They are nested, so that no document is too deep for the stack. */
 
-/** @param {Element} element @param {Walk} walk @returns {Generator<Entry>} */
+/** @param {Element} element @param {Walk} walk @returns {Entries} */
 function* entriesOf(element, walk) {
-  if (unread.has(element.localName) || walk.listed.has(element) || element.matches('[aria-hidden=true], [inert]')) return;
+  if (unread.has(element.localName) || walk.listed.has(element) || veils(element)) return;
   const role = roleOf(element);
+  if (groupRoles.has(role) && !walk.group && walk.sought?.(element) === false) return;
   if (!isLaidOut(element) && !(element instanceof HTMLInputElement)) return;
   const at = { depth: walk.depth, group: walk.group };
   if (controlRoles.has(role) || role === 'heading' || role === 'iframe') {
@@ -62,26 +71,28 @@ function* entriesOf(element, walk) {
     walk = { ...walk, quiet: true };
   } else if (groupRoles.has(role) && !walk.quiet && !element.querySelector('h1, h2, h3, h4, table')) {
     const clickable = looksClickable(element);
-    const text = walk.full || clickable || element.querySelector(controlSelector) ? groupText(element, role) : '';
+    const text = walk.full || clickable || mayHoldControls(element) ? groupText(element, role) : '';
     yield* pieces(element, role, walk.full ? text : clip(text, 120), { ...at, group: element });
     walk = { ...walk, quiet: true, group: element, depth: walk.depth + (text ? 1 : 0) };
   } else if (looksClickable(element) && isVisible(element)) {
     yield { ...at, node: element, role: 'clickable', text: clip(nameOf(element) || briefText(element), 120) };
     walk = { ...walk, quiet: walk.quiet || (element.textContent ?? '').length <= 120 };
-  } else if (role === 'img' && walk.full && !walk.quiet && nameOf(element) && isVisible(element)) {
+  } else if (walk.full && !walk.quiet && (role === 'img' ? nameOf(element) : gaugeRoles.has(role)) && isVisible(element)) {
     yield { ...at, node: element, role };
+  } else if (element instanceof HTMLLabelElement && element.control) {
+    walk = { ...walk, quiet: true };
   }
-  yield* entriesIn(element, walk);
+  if (element.firstElementChild || element.shadowRoot || element.localName === 'slot' || (walk.full && !walk.quiet)) yield { inner: entriesIn(element, walk) };
 }
 
-/** Each run of text between two blocks is one entry, with the links in it after it. @param {Element} parent @param {Walk} walk @returns {Generator<Entry>} */
+/** Each run of text between two blocks is one entry, with the links in it after it. @param {Element} parent @param {Walk} walk @returns {Entries} */
 function* entriesIn(parent, walk) {
-  const reads = walk.full && !walk.quiet && getComputedStyle(parent).visibility === 'visible' && !(parent instanceof HTMLLabelElement && parent.control);
+  const reads = walk.full && !walk.quiet && getComputedStyle(parent).visibility === 'visible';
   /** @type {Node[]} */
   let run = [];
   function* endRun() {
     const textOf = (/** @type {Node} */ node) => (node instanceof Element ? drawnText(node, inner => inner.matches('select, textarea')) : node.textContent);
-    const prose = run.some(node => !(node instanceof Element && node.matches('a[href], label')) && textOf(node)?.trim());
+    const prose = run.some(node => !(node instanceof Element && (node.matches('a[href]') || controlOf(node) !== node)) && textOf(node)?.trim());
     if (prose && run[0]) yield* pieces(run[0], 'text', tidy(run.map(textOf).join('')), { depth: walk.depth, group: walk.group });
     for (const node of run) if (node instanceof Element) yield* entriesOf(node, { ...walk, quiet: node.localName !== 'img' });
     run = [];
@@ -99,17 +110,36 @@ function* entriesIn(parent, walk) {
 
 /** @param {Element} element */
 const isPhrase = element => getComputedStyle(element).display === 'inline' && element.checkVisibility({ visibilityProperty: true }) && !element.shadowRoot &&
-  !element.matches('br, [role], [aria-hidden=true], :has(div, p, li, table, slot, h1, h2, h3, [role])');
+  !element.matches('br, h1, h2, h3, h4, h5, h6, [role], [aria-hidden=true], :has(div, p, li, table, slot, h1, h2, h3, [role])');
 
-/** Dialogs and messages come first, wherever they are. @param {Element} root @param {boolean} full @returns {Generator<Entry>} */
-function* allEntries(root, full) {
-  const listed = new Set();
-  for (const urgent of [...root.querySelectorAll(urgentSelector)].sort((a, b) => Number(b.matches(':modal')) - Number(a.matches(':modal')))) {
-    if (closestDrawn(urgent, outer => listed.has(outer) || outer.matches('[aria-hidden=true], [inert]'))) continue;
-    yield* entriesOf(urgent, { full, listed, depth: 0 });
-    listed.add(urgent);
+/** @param {Entries} entries @returns {Generator<Entry>} */
+function* flattened(entries) {
+  const stack = [entries[Symbol.iterator]()];
+  for (let top; (top = stack.at(-1)); ) {
+    const { done, value } = top.next();
+    if (done) stack.pop();
+    else if ('inner' in value) stack.push(value.inner[Symbol.iterator]());
+    else yield value;
   }
-  yield* entriesOf(root, { full, listed, depth: 0 });
+}
+
+/** The menu, list or dialog that the focus is in or has opened. It may be in a shadow root, or at the end of a long page. */
+function popups() {
+  const focused = focusedElement();
+  const id = focused?.matches('[aria-expanded=true]:is([aria-haspopup], [role=combobox])') && focused.getAttribute('aria-controls');
+  const opened = focused && id ? /** @type {Document | ShadowRoot} */ (focused.getRootNode()).getElementById(id) : null;
+  return [closestDrawn(focused, outer => outer.matches('dialog, [role$=dialog]')), opened ?? closestDrawn(focused, outer => outer.matches('[role=menu], [role=listbox]'))].filter(popup => popup !== null);
+}
+
+/** Popups, dialogs and messages come first, wherever they are. @param {Element} root @param {Pick<Walk, 'full' | 'sought'>} how @returns {Generator<Entry>} */
+function* allEntries(root, how) {
+  const walk = { ...how, listed: new Set(), depth: 0 };
+  const marked = [...root.querySelectorAll(urgentSelector)].sort((a, b) => Number(b.matches(':modal')) - Number(a.matches(':modal')));
+  for (const first of [...popups().filter(popup => encloses(root, popup)), ...marked, root]) {
+    if (first !== root && closestDrawn(first, outer => walk.listed.has(outer) || veils(outer))) continue;
+    yield* flattened(entriesOf(first, walk));
+    walk.listed.add(first);
+  }
 }
 
 /** @param {Element} element @param {string} role */
@@ -124,11 +154,12 @@ function attributesOf(element, role) {
     all.options = [...element.options].slice(0, 12).map((option, i) => (i === 11 && element.length > 12 ? `${element.length - 11} more` : clip(option.label, 40)));
   } else if (isSecret(element)) {
     all.filled = valueOf(element) !== '';
-  } else if (fieldRoles.has(role)) {
+  } else if (fieldRoles.has(role) || gaugeRoles.has(role)) {
     all.value = clip(valueOf(element) ?? '', 120);
   }
   if (element instanceof HTMLAnchorElement && !/^(#?$|javascript:)/.test(element.getAttribute('href') ?? '')) {
-    all.href = clip(element.origin === location.origin ? element.href.slice(location.origin.length) : element.href, 80);
+    const here = element.hash && element.href.split('#')[0] === location.href.split('#')[0];
+    all.href = clip(here ? element.hash : element.origin === location.origin ? element.href.slice(location.origin.length) : element.href, 80);
   }
   const mixed = aria('checked') === 'mixed' || (element instanceof HTMLInputElement && element.indeterminate);
   const expanded = element.localName === 'summary' ? String(element.parentElement?.hasAttribute('open')) : aria('expanded');
@@ -146,7 +177,7 @@ function itemOf({ node, role, text, depth, part }) {
   const item = { role, name: text ?? '', depth: depth || undefined };
   if (!(node instanceof Element) || role === 'text' || part) return item;
   const ref = role === 'heading' || (groupRoles.has(role) && !looksClickable(node)) ? undefined : refOf(node);
-  if (text !== undefined) return { ...item, ref };
+  if (text !== undefined) return { ...item, ref, attributes: node.getAttribute('aria-selected') === 'true' ? { selected: true } : undefined };
   const attributes = Object.entries(attributesOf(node, role)).filter(([, value]) => value);
   return { ...item, name: clip(nameOf(node), 160), ref, attributes: attributes.length > 0 ? Object.fromEntries(attributes) : undefined };
 }

@@ -25,7 +25,7 @@ function elementOf(ref) {
 
 /** @param {Element} element */
 function describe(element) {
-  const control = controlOf(element);
+  const control = fieldOf(element);
   const secret = isSecret(control);
   const value = secret ? undefined : valueOf(control);
   return {

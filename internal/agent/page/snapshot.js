@@ -15,6 +15,9 @@ function remember({ node, part = 0 }, item) {
 
 /** @typedef {[item: Item, tell: () => void]} Offer `tell` is called if it fits in the page. */
 
+/** A library veils the whole page while its menu or dialog is open, and nothing has gone by that. @param {Node} node */
+const isBehindPopup = node => closestDrawn(node instanceof Element ? node : node.parentElement, outer => outer.parentNode === document.body && veils(outer) && outer.checkVisibility()) !== null && popups().length > 0;
+
 /** @param {Iterable<Entry>} entries @param {NonNullable<typeof baseline>} before @returns {Generator<Offer>} */
 function* changes(entries, { told, beyond, last }) {
   const gone = new Set(told.keys());
@@ -31,7 +34,7 @@ function* changes(entries, { told, beyond, last }) {
   }
   for (const node of gone) {
     const item = told.get(node)?.find(Boolean);
-    if (item) yield [{ ...item, attributes: undefined, change: '-' }, () => told.delete(node)];
+    if (item && !isBehindPopup(node)) yield [{ ...item, attributes: undefined, change: '-' }, () => told.delete(node)];
   }
 }
 
@@ -60,7 +63,7 @@ const utf8 = new TextEncoder();
 function snapshot({ ref, full, json, changed, search, aside, skip, bytes, most }) {
   const root = ref ? elementOf(ref) : (document.body ?? document.documentElement);
   const view = `${ref} ${full}`;
-  const entries = root && innerWidth > 0 ? allEntries(root, full || search !== '') : [];
+  const entries = root && innerWidth > 0 ? allEntries(root, search ? { full: true, sought: mayName(search) } : { full }) : [];
   const before = changed && !search && baseline?.view === view ? baseline : undefined;
   const fresh = !before && !search && !aside && skip === 0;
   if (fresh) baseline = { view, told: new Map() };

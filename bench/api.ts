@@ -5,6 +5,8 @@ export interface Session {
   id: string;
   state: string;
   ws_url: string;
+  live_url: string;
+  view_url: string;
   usage: { bytes_kept: number };
 }
 

@@ -58,6 +58,11 @@ export class Cdp {
     return { result: result as T, ms: at - start };
   }
 
+  /** Sends a command, and ignores its reply. */
+  tell(method: string, params: object, sessionId?: string): void {
+    this.#socket.send(JSON.stringify({ id: ++this.#lastId, method, params, sessionId }));
+  }
+
   /** Waits for the next event of a method that passes the test. Only one wait runs at a time. */
   event<T>(wanted: string, test: (params: T) => boolean = () => true): Promise<T> {
     const seen = Promise.withResolvers<T>();

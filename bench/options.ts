@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { clientNames } from './clients.ts';
 import { pageNames } from './pages.ts';
 
-const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'density', 'named', 'profiles', 'checkpoints', 'sleepers'] as const;
+const scenarioNames = ['first-page', 'burst', 'rate', 'memory', 'wire', 'proxy', 'density', 'named', 'live', 'profiles', 'checkpoints', 'sleepers'] as const;
 const subjectNames = [
   'tabhutch', 'tabhutch-context', 'tabhutch-full', 'pool-shell', 'pool-full', 'browserless-shell', 'browserless-full',
 ] as const;

@@ -7,6 +7,7 @@ import { measureCheckpoints, measureSleepers } from './scenarios/checkpoints.ts'
 import { measureDensity } from './scenarios/density.ts';
 import type { Overhead } from './scenarios/direct.ts';
 import { measureBursts, measureSpaced, warmUp, type Latency } from './scenarios/latency.ts';
+import { measureLive } from './scenarios/live.ts';
 import { measureIdleServers, measureMemory, type Memory } from './scenarios/memory.ts';
 import { measureNamed } from './scenarios/named.ts';
 import { measureProfiles } from './scenarios/profiles.ts';
@@ -32,6 +33,7 @@ export interface Results {
   proxy: Overhead[];
   density: Named[];
   named: Named[];
+  live: Named[];
   profiles: Named[];
   checkpoints: Named[];
   waits: Run['waits'];
@@ -54,6 +56,7 @@ export async function measure(run: Run): Promise<Results> {
   const rate = await when('rate', measureRates);
   const density = await when('density', measureDensity);
   const named = await when('named', measureNamed);
+  const live = await when('live', measureLive);
   const profiles = await when('profiles', measureProfiles);
   const after = await idleServers();
   const checkpoints = [...(await when('checkpoints', measureCheckpoints)), ...(await when('sleepers', measureSleepers))];
@@ -73,6 +76,7 @@ export async function measure(run: Run): Promise<Results> {
     proxy,
     density,
     named,
+    live,
     profiles,
     checkpoints,
     waits: run.waits,

@@ -77,7 +77,7 @@ func TestRunner(t *testing.T) {
 	t.Parallel()
 	s := start(t, setup{})
 	for name, test := range map[string]func(*testing.T, *server){
-		"a script": runsAScript, "a suite": runsASuite, "failures": reportsFailures, "stopping early": stopsEarly, "a signal": cleansUpOnASignal,
+		"a script": runsAScript, "a suite": runsASuite, "failures": reportsFailures, "stopping early": stopsEarly, "a signal": cleansUpOnASignal, "videos": keepsVideos,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, s) })
 	}
@@ -220,4 +220,18 @@ func cleansUpOnASignal(t *testing.T, s *server) {
 			return len(line) == 0 && s.pressure().Contexts == 0
 		})
 	}
+}
+
+func keepsVideos(t *testing.T, s *server) {
+	const wait = `{"op": "wait_for", "condition": {"type": "visible", "target": "Never"}}`
+	p := newProject(t, s, map[string]string{"dist/index.html": `<body style="background: red">`, "a.test.json": `{"tests": [
+		{"name": "good", "steps": [{"op": "navigate", "url": "/"}]}, {"name": "late", "timeout_ms": 4000, "steps": [{"op": "navigate", "url": "/"}, ` + wait + `]}]}`})
+	p.exits(1, "test", "--serve", "dist", "--video", "retain-on-failure")
+	videos := must(filepath.Glob(filepath.Join(p.dir, "test-results/*/video.webm")))
+	if len(videos) != 1 {
+		t.Fatalf("the videos are %v", videos)
+	}
+	_, colours := playback(t, string(must(os.ReadFile(videos[0]))))
+	equal(t, "the video", colours, "red ")
+	has(t, string(must(os.ReadFile(filepath.Join(filepath.Dir(videos[0]), "trace.html")))), "data:video/webm", "Never")
 }

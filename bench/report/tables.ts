@@ -26,6 +26,7 @@ export function report(results: Results): string {
     overhead('The proxy', `"${direct}" is the same browser with the same flags, no jail and no proxy. A download counts once it is at the client's path.`, results.proxy),
     samples('Density', 'With Puppeteer. CPU is from quiet to quiet, less the harness. Memory is the growth over idle, with any shared browser and stock that it takes.', results.density),
     samples('Named sessions', 'With a bare WebSocket client.', results.named),
+    samples('Live view', 'CPU is that of the server and its browsers.', results.live),
     samples('Profiles', 'Each profile is read-only when it is started from. A first page is with Puppeteer unless it says otherwise.', results.profiles),
     samples('Checkpoints', 'At memory fidelity, up to a first evaluate. A branch includes the dump of its source. The reload is in a plain Chromium.', results.checkpoints),
     targets(results),

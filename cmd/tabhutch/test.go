@@ -61,6 +61,7 @@ func testCommand() *cobra.Command {
 	flags.StringVar(&t.options.JUnit, "junit", "", "write a JUnit report to this `file`")
 	flags.StringVar(&t.options.HTML, "html", "", "write an HTML report to this `file`")
 	flags.StringVar(&t.options.Trace, "trace", runner.TraceOff, "`when` to picture every step, not only one that fails: off, on or retain-on-failure")
+	flags.StringVar(&t.options.Video, "video", runner.TraceOff, "`when` to keep a video of a test: off, on or retain-on-failure")
 	flags.IntVar(&t.options.TestTimeoutMs, "test-timeout-ms", 30000, "how long an attempt may take, with its hooks")
 	flags.IntVar(&t.options.ExpectTimeoutMs, "expect-timeout-ms", 5000, "how long assertions and actions wait for the page")
 	command.MarkFlagsMutuallyExclusive("fail-fast", "max-failures")
@@ -146,8 +147,10 @@ func (t *testRun) checkReports() error {
 	if !slices.Contains(runner.Reporters(), t.reporter) {
 		return errors.New("--reporter must be one of " + strings.Join(runner.Reporters(), ", "))
 	}
-	if !slices.Contains([]string{runner.TraceOff, runner.TraceOn, runner.TraceOnFailure}, t.options.Trace) {
-		return errors.New("--trace must be one of off, on, retain-on-failure")
+	for flag, when := range map[string]string{"--trace": t.options.Trace, "--video": t.options.Video} {
+		if !slices.Contains([]string{runner.TraceOff, runner.TraceOn, runner.TraceOnFailure}, when) {
+			return errors.New(flag + " must be one of off, on, retain-on-failure")
+		}
 	}
 	for _, path := range []string{t.options.JUnit, t.options.HTML} {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {

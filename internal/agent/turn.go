@@ -70,8 +70,19 @@ func (a *Agent) Act(ctx context.Context, steps api.Steps) (api.Results, error) {
 		return api.Results{}, context.Cause(ctx)
 	}
 	done := api.Results{OK: true, Results: []api.Result{}}
+	began := time.Now()
 	for i := 0; i < len(steps.Steps) && (done.OK || steps.KeepGoing); i++ {
-		result := a.run(ctx, steps.Steps[i], steps.Record, actionOf(steps.Steps[i].Op))
+		step, do := steps.Steps[i], actionOf(steps.Steps[i].Op)
+		switch left := steps.TimeoutMs - int(time.Since(began).Milliseconds()); {
+		case steps.TimeoutMs <= 0:
+		case left <= 0:
+			do = func(*turn) error {
+				return api.Failf(api.Timeout, "the steps before it have used up their %d ms", steps.TimeoutMs)
+			}
+		case timeoutOf(step).Milliseconds() > int64(left):
+			step.TimeoutMs = &left
+		}
+		result := a.run(ctx, step, steps.Record, do)
 		if ctx.Err() != nil {
 			return done, context.Cause(ctx)
 		}
@@ -86,19 +97,24 @@ const (
 	grace = 2 * time.Second
 )
 
+// timeoutOf is 0 for a step that looks once.
+func timeoutOf(step api.Step) time.Duration {
+	if step.TimeoutMs != nil {
+		return time.Duration(*step.TimeoutMs) * time.Millisecond
+	} else if step.Op == "assert_page_state" {
+		return 0
+	}
+	return defaultTimeout
+}
+
 // errLate is a step's timeout, until what it was waiting for is known.
 var errLate = errors.New("the page did not answer in time")
 
 func (a *Agent) run(ctx context.Context, step api.Step, record string, do action) api.Result {
 	began := time.Now()
 	result := api.Result{Op: step.Op, SessionID: a.Session, Timing: api.Timing{StartedAtMs: began.UnixMilli()}}
-	timeout, limit := defaultTimeout, defaultTimeout+grace
-	if step.TimeoutMs != nil && *step.TimeoutMs > 0 {
-		timeout = time.Duration(*step.TimeoutMs) * time.Millisecond
-		limit = timeout + grace
-	} else if step.TimeoutMs != nil || step.Op == "assert_page_state" {
-		timeout = 0
-	}
+	timeout := timeoutOf(step)
+	limit := cmp.Or(timeout, defaultTimeout) + grace
 	t := &turn{Agent: a, Step: step, result: &result}
 	var endWaiting, end context.CancelFunc
 	t.ctx, end = context.WithTimeoutCause(ctx, limit, errLate)

@@ -95,7 +95,7 @@ const maxBatch = 200
 func (s *Session) Act(ctx context.Context, all api.Steps) (api.Results, error) {
 	done := api.Results{OK: true, Results: []api.Result{}}
 	for rest := all.Steps; len(rest) > 0 && (done.OK || all.KeepGoing); rest = all.Steps[len(done.Results):] {
-		batch := api.Steps{KeepGoing: all.KeepGoing, Record: all.Record}
+		batch := api.Steps{KeepGoing: all.KeepGoing, Record: all.Record, TimeoutMs: all.TimeoutMs}
 		var refusal error
 		for i := 0; i < min(len(rest), maxBatch) && refusal == nil; i++ {
 			// These read files that an earlier step may write.

@@ -38,9 +38,8 @@ type input struct {
 
 // spot is a place in the frame, from 0 to 1 each way.
 type spot struct {
-	X  float64 `json:"x"`
-	Y  float64 `json:"y"`
-	ID int     `json:"id"`
+	X float64 `json:"x"`
+	Y float64 `json:"y"`
 }
 
 // hands send one viewer's input to the browser, in order. Movements that the page has had no time for are merged.
@@ -173,7 +172,7 @@ func (c *cast) send(session string, frame Frame, in input) (then func(context.Co
 		points := []params{}
 		for _, touch := range in.Touches {
 			x, y := place(touch)
-			points = append(points, params{"x": x, "y": y, "id": touch.ID})
+			points = append(points, params{"x": x, "y": y})
 		}
 		method, given["type"], given["touchPoints"] = "Input.dispatchTouchEvent", in.Type, points
 	case "keyDown", "keyUp":

@@ -19,8 +19,7 @@ const (
 	maxStepMs = 120000
 	// navigationMs allows for a development server that builds a page when it is first asked for.
 	navigationMs = 30000
-	// overrun is how long past its time a test's request may last. Giving up on that loses all its results,
-	// so a step that is about to time out by itself is worth waiting for.
+	// overrun is how long past its time a test's request may last, while the server pictures the step that ran out of it.
 	overrun = 6 * time.Second
 )
 
@@ -48,7 +47,7 @@ func (r *run) attempt(ctx context.Context, t test, folder string) Attempt {
 	act := func(steps []step, limitMs int) error {
 		ctx, cancel := context.WithTimeout(ctx, time.Duration(limitMs)*time.Millisecond+overrun)
 		defer cancel()
-		all := api.Steps{Record: api.RecordFailures}
+		all := api.Steps{Record: api.RecordFailures, TimeoutMs: limitMs}
 		if r.Trace != TraceOff {
 			all.Record = api.RecordAll
 		}
@@ -58,6 +57,11 @@ func (r *run) attempt(ctx context.Context, t test, folder string) Attempt {
 		done, err := session.Act(ctx, all)
 		ran, results = append(ran, steps[:len(done.Results)]...), append(results, done.Results...)
 		return err
+	}
+	if r.Video != TraceOff {
+		if _, err := film(ctx, session, api.Step{Op: "start_video"}); err != nil {
+			return Attempt{Error: "--video: " + err.Error(), Steps: []Record{}}
+		}
 	}
 	// The wait for a session is not the test's doing.
 	opened := time.Now()
@@ -93,7 +97,27 @@ func (r *run) attempt(ctx context.Context, t test, folder string) Attempt {
 	case lost:
 		attempt.Error = hidden.scrub(err.Error())
 	}
+	if r.Video == TraceOn || r.Video == TraceOnFailure && !attempt.OK {
+		made, err := film(ctx, session, api.Step{Op: "stop_video", Name: "video"})
+		kept := Record{}
+		if r.output.keep(&kept, made, hidden, true); err != nil {
+			attempt.OK, attempt.Error = false, cmp.Or(attempt.Error, "--video: "+err.Error())
+		} else {
+			attempt.Video = kept.Files[0]
+		}
+	}
 	return attempt
+}
+
+// film runs a step that is not the test's own.
+func film(ctx context.Context, session *drive.Session, step api.Step) (api.Result, error) {
+	done, err := session.Act(ctx, api.Steps{Steps: []api.Step{step}})
+	if err != nil {
+		return api.Result{}, err
+	} else if !done.OK {
+		return api.Result{}, done.Results[0].Error
+	}
+	return done.Results[0], nil
 }
 
 // prepare gives a step its whole URL, its files' paths and a timeout of at most limitMs.

@@ -47,7 +47,7 @@ func render(to io.Writer, name string, data any) error {
 		"text":        lines,
 		"clip":        func(text string) string { return oneLine(clip(text, 400)) },
 		"json":        compact,
-		"picture":     picture,
+		"media":       media,
 		"unexplained": Attempt.unexplained,
 		"next":        func(i int) int { return i + 1 },
 		"op":          func(r Record) string { op, _, _ := strings.Cut(r.Step, " "); return op },
@@ -60,10 +60,10 @@ func render(to io.Writer, name string, data any) error {
 	return pages.ExecuteTemplate(to, name, data)
 }
 
-// picture gives a screenshot as a data: URL, or nothing if it has gone.
-func picture(path string) template.URL {
+// media gives a screenshot or a video as a data: URL, or nothing if it has gone.
+func media(path string) template.URL {
 	content, err := os.ReadFile(path)
-	if kind := http.DetectContentType(content); err == nil && (kind == "image/png" || kind == "image/jpeg") {
+	if kind := http.DetectContentType(content); err == nil && (kind == "image/png" || kind == "image/jpeg" || kind == "video/webm") {
 		return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
 	}
 	return ""

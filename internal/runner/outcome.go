@@ -57,9 +57,11 @@ type Attempt struct {
 	DurationMs int64  `json:"duration_ms"`
 	Error      string `json:"error,omitempty"`
 	// Screenshot is a path and Page a snapshot, both from when it failed.
-	Screenshot string   `json:"screenshot,omitempty"`
-	Page       string   `json:"page,omitempty"`
-	Steps      []Record `json:"steps"`
+	Screenshot string `json:"screenshot,omitempty"`
+	Page       string `json:"page,omitempty"`
+	// Video is a path.
+	Video string   `json:"video,omitempty"`
+	Steps []Record `json:"steps"`
 }
 
 // Record is a step that ran.

@@ -16,7 +16,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
-// What Options.Trace can be.
+// What Options.Trace and Options.Video can be.
 const (
 	TraceOff       = "off"
 	TraceOn        = "on"
@@ -33,7 +33,7 @@ type Options struct {
 	// MaxFailures is unlimited at 0.
 	Workers, Retries, MaxFailures  int
 	TestTimeoutMs, ExpectTimeoutMs int
-	Trace                          string
+	Trace, Video                   string
 	// OutputDir gets results.json and the saved logins. JUnit and HTML are paths, or empty.
 	OutputDir, JUnit, HTML string
 	Console                *Console

@@ -30,7 +30,7 @@ func (*Server) act(w http.ResponseWriter, r *http.Request, owner *session.Sessio
 	}
 	switch err := json.Unmarshal(body, &loose, json.RejectUnknownMembers(true)); {
 	case err != nil:
-		return api.Errorf(api.BadRequest, "the body must be JSON with steps, and perhaps keep_going and record: %.300v", err)
+		return api.Errorf(api.BadRequest, "the body must be JSON with steps, and perhaps timeout_ms, keep_going and record: %.300v", err)
 	case len(loose.Loose) == 0 || len(loose.Loose) > maxSteps:
 		return api.Errorf(api.BadRequest, "steps: there must be from 1 to %d", maxSteps)
 	case loose.Record != "" && loose.Record != api.RecordAll && loose.Record != api.RecordFailures:

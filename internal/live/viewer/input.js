@@ -57,6 +57,7 @@ canvas.addEventListener('wheel', event => {
 
 /** @type {{x: number, y: number, moved?: boolean} | undefined} */
 let finger;
+let touching = false;
 
 /** A whole screen has only a mouse: a tap clicks, and a drag turns the wheel. @param {string} type @param {Touch} touch */
 function touchScreen(type, touch) {
@@ -75,10 +76,14 @@ function touchScreen(type, touch) {
 for (const type of ['touchStart', 'touchMove', 'touchEnd', 'touchCancel']) {
   canvas.addEventListener(/** @type {'touchstart'} */ (type.toLowerCase()), event => {
     if (!scene.control || !event.changedTouches[0]) return;
-    event.preventDefault();
-    if (scene.screen) return touchScreen(type, event.changedTouches[0]);
-    const touches = type === 'touchEnd' || type === 'touchCancel' ? [] : [...event.touches];
-    send({ type, touches: touches.map((touch, id) => ({ ...spotOf(touch), id })) });
+    // Or a click would follow.
+    if (type === 'touchEnd' && event.cancelable) event.preventDefault();
+    // Two fingers zoom and move the view itself, which is small on a phone.
+    const sent = event.touches.length > 1 ? 'touchCancel' : type;
+    if (sent !== 'touchStart' && !touching) return;
+    touching = sent === 'touchStart' || sent === 'touchMove';
+    if (scene.screen) touchScreen(sent, event.changedTouches[0]);
+    else send({ type: sent, touches: touching ? [spotOf(event.changedTouches[0])] : [] });
   }, { passive: false });
 }
 

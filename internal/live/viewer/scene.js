@@ -33,6 +33,7 @@ function showScene(next = scene) {
   const current = scene.tabs.find(tab => tab.id === scene.current);
   document.body.classList.toggle('controls', scene.control);
   document.body.classList.toggle('awake', awake);
+  document.body.classList.toggle('whole', scene.screen);
   document.title = current?.title ? `${current.title} · tabhutch` : 'tabhutch';
   part('badge').textContent = awake ? (scene.control ? 'In control' : 'Watching') : scene.state.replace(/^./, first => first.toUpperCase());
   address.readOnly = !scene.control;

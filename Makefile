@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: build run test lint bench bench-actions fuzz clients browsers criu
+.PHONY: generate build run test lint bench bench-actions fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -32,6 +32,10 @@ bench: build clients browsers criu
 
 bench-actions: build clients browsers
 	node bench/actions.ts $(ARGS)
+
+# Rewrites all that is generated from the code.
+generate:
+	go test ./internal/config ./internal/server -update
 
 FUZZTIME ?= 30s
 fuzz:

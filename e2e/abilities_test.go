@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/tabhutch/tabhutch/api"
 )
 
 const abilities = `(async () => {
@@ -100,7 +102,8 @@ func TestStealthIsOffUnlessAskedFor(t *testing.T) {
 func TestOnlyTheOperatorSetsFlags(t *testing.T) {
 	t.Parallel()
 	s := start(t, with("CHROME_EXTRA_FLAGS=--disable-features=One,Two,--lang=de", "POOL_MIN_READY=0", "POOL_MAX_SESSIONS=1"))
-	s.connect("--from-client=1", "launch=%7B%22args%22:%5B%22--from-client%22%5D%7D")
+	s.refusal("/?launch=%7B%22args%22:%5B%22--from-client%22%5D%7D").refused(t, api.Unsupported, "--from-client")
+	s.connect("args=--from-client")
 	command := matching(s.processes(), isBrowser)[0].command
 	equal(t, "feature lists", strings.Count(command, "--disable-features="), 1)
 	if !regexp.MustCompile(`--lang=de .*Translate\S*,One,Two`).MatchString(command) || strings.Contains(command, "from-client") || strings.Contains(command, "debugging-port") {

@@ -46,6 +46,8 @@ type spot struct {
 type hands struct {
 	*viewer
 	queue chan input
+	// unhandled has a token for each input that the browser has.
+	unhandled chan struct{}
 	// probing says that a look at the page is due.
 	probing atomic.Bool
 	workers sync.WaitGroup
@@ -54,7 +56,9 @@ type hands struct {
 // maxQueued inputs make the viewer's connection wait.
 const maxQueued = 1024
 
-func newHands(v *viewer) *hands { return &hands{viewer: v, queue: make(chan input, maxQueued)} }
+func newHands(v *viewer) *hands {
+	return &hands{viewer: v, queue: make(chan input, maxQueued), unhandled: make(chan struct{}, maxQueued)}
+}
 
 func (h *hands) take(ctx context.Context, said input) {
 	select {
@@ -105,6 +109,7 @@ func (h *hands) do(ctx context.Context, in input, handled chan struct{}) {
 	var c *cast
 	var session string
 	var frame Frame
+	h.unhandled <- struct{}{}
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	err := h.await(waiting, func() bool {
 		if c, frame = h.cast, h.frame; c == nil || !c.listed || c.life.Err() != nil {
@@ -120,7 +125,7 @@ func (h *hands) do(ctx context.Context, in input, handled chan struct{}) {
 		then, err = c.send(session, frame, in)
 	}
 	h.workers.Go(func() {
-		defer cancel()
+		defer func() { cancel(); <-h.unhandled }()
 		if err == nil {
 			err = then(waiting)
 		}

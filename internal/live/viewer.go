@@ -17,6 +17,9 @@ type Conn interface {
 // window is how many frames may be on their way to a viewer, so that what it sees is never far behind.
 const window = 3
 
+// maxWatchers bounds a session's, though those who only watch cannot keep out those in control.
+const maxWatchers = 200
+
 // viewer is one connection. The hub's mutex guards it.
 type viewer struct {
 	*Hub
@@ -37,6 +40,11 @@ func (h *Hub) Serve(ctx context.Context, conn Conn, control bool) (wait func(), 
 		further = &h.controllers
 	}
 	defer h.join(further)()
+	h.mu.Lock()
+	crowded := h.watchers > maxWatchers && !control || h.controllers > maxWatchers
+	if h.mu.Unlock(); crowded {
+		return func() {}, fmt.Errorf("the session has %d viewers already", maxWatchers)
+	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	var workers sync.WaitGroup
@@ -50,7 +58,7 @@ func (v *viewer) write(ctx context.Context) error {
 	for scenes, serial := -1, 0; ; {
 		var messages [][]byte
 		err := v.await(ctx, func() bool {
-			if scenes != v.scenes {
+			if scenes != v.scenes || v.refusal != "" {
 				scenes, messages = v.scenes, append(messages, v.shown())
 			}
 			if serial != v.frame.Serial && v.unseen < window {
@@ -102,5 +110,8 @@ func (v *viewer) read(ctx context.Context, hands *hands) error {
 }
 
 func (v *viewer) refuse(why error) {
-	v.change(func() { v.refusal = fmt.Sprintf("%.500v", why) })
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.refusal = fmt.Sprintf("%.500v", why)
+	v.stir()
 }

@@ -110,6 +110,10 @@ func (s *schemas) content(value any) map[string]*huma.MediaType {
 var pathParameter = regexp.MustCompile(`\{(\w+)(\.\.\.)?\}`)
 
 func (s *Server) openAPI(w http.ResponseWriter, _ *http.Request) error {
+	return answer(w, http.StatusOK, s.document(), nil)
+}
+
+func (s *Server) document() *huma.OpenAPI {
 	// Its own registry, which then holds just what the routes use.
 	types := newSchemas()
 	document := &huma.OpenAPI{
@@ -127,8 +131,7 @@ func (s *Server) openAPI(w http.ResponseWriter, _ *http.Request) error {
 			}
 		}
 	}
-	writeJSON(w, http.StatusOK, document)
-	return nil
+	return document
 }
 
 func (s *schemas) describe(pattern, method string, who audience, op operation) *huma.Operation {

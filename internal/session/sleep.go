@@ -25,6 +25,8 @@ type parting struct {
 	memory, onlyWithMemory bool
 	// hibernate keeps its clients, if its memory is saved.
 	hibernate bool
+	// unwatch returns once nothing shows or records the browser. It may be called twice.
+	unwatch func()
 }
 
 // startSleep carries out the effect save.
@@ -38,11 +40,11 @@ func (r *runner) startSleep(b *running, e event[detail]) {
 	r.doze = func() {}
 	r.lull()
 	r.background(func() event[detail] {
-		if how.crash == nil {
-			r.hub.Glance(awake)
+		if how.crash != nil {
+			doze()
 		}
-		doze()
-		r.studio.settle()
+		still := r.keepStill(awake)
+		how.unwatch = func() { still(); doze(); r.studio.settle() }
 		if err := r.saveLast(b, how); err != nil {
 			return event[detail]{kind: stayed, with: detail{err: err}}
 		}
@@ -58,11 +60,13 @@ func (s *Session) saveLast(b *running, how parting) error {
 	var failure error
 	if _, stale := b.saves.reading(); how.crash == nil && (!b.Frozen() || stale != nil || how.memory) {
 		b.Thaw()
-		if s.capture(ctx, b); how.memory {
+		s.capture(ctx, b)
+		if how.unwatch(); how.memory {
 			last.memory, failure = s.dump(ctx, b)
 			defer last.memory.Remove()
 		}
 	}
+	how.unwatch()
 	b.Freeze()
 	select {
 	case <-b.Done():
@@ -126,7 +130,7 @@ func (r *runner) retire(b *running) {
 }
 
 func (r *runner) saveAtEnd(b *running) {
-	var how parting
+	how := parting{unwatch: func() {}}
 	ending := r.Ending()
 	if ending.Cause == OverLimit {
 		how.crash = ending

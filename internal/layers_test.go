@@ -17,7 +17,7 @@ const module = "github.com/tabhutch/tabhutch/"
 func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
-		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate", "xscreen", "video"},
+		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate", "xscreen", "video", "dashboard"},
 		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},
 		{"criu", "share", "drive"},
 		{"engine", "gate", "localpath", "emulation", "reseed", "machine"},

@@ -108,7 +108,7 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 		return err
 	}
 
-	options.Log, options.Metrics = log, server.NewMetrics()
+	options.Log, options.Metrics, options.DataDir = log, server.NewMetrics(), data.Path("")
 	stored, err := openStorage(ctx, cfg, data, &options)
 	defer stored.close()
 	if err != nil {
@@ -168,6 +168,9 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 		return err
 	}
 	announce(cfg, options, data, browser, ports.main())
+	if place == nil {
+		announceDashboard(cfg, options, data, ports.address("http"))
+	}
 	return runUntilStopped(ctx, options, ports.opened, signals, cfg.DrainTimeoutMs.Duration())
 }
 

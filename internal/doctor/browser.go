@@ -19,20 +19,11 @@ func Launch(ctx context.Context, browsers *engine.Engine) []Finding {
 	start := time.Now()
 	browser, err := browsers.Launch(ctx)
 	status := browsers.Status()
-	sandbox := Good("sandbox", "%s", status.Sandbox).
-		unless(status.Sandbox != "off (config)", Warn, "unset chrome.noSandbox: without the sandbox, a bug in a renderer gives a page the whole browser").
-		unless(!status.SandboxBlocked, Warn, allowNamespaces)
-	switch {
-	case err != nil && status.SandboxBlocked:
-		return []Finding{Failed("launch", err, "see the sandbox's remedy"), sandbox.unless(false, Fail, allowNamespaces+"; or unset chrome.requireSandbox")}
-	case errors.As(err, new(*jail.LimitError)):
-		return []Finding{Failed("launch", err, "raise the cap: session.memoryMaxMb, pidsMax, diskMaxMb or tmpfsSizeMb")}
-	case err != nil:
-		return []Finding{Failed("launch", err, "check that chrome.executablePath is a Chromium that runs here, or run `tabhutch install-browser`; "+
-			"a wrapper script, or libraries in unusual places, need jail.readPaths")}
+	if err != nil {
+		return launchFailure(status, err)
 	}
 	defer browser.Close()
-	findings := []Finding{Good("launch", "%s answered in %d ms", status.Version.Browser, time.Since(start).Milliseconds()), sandbox}
+	findings := []Finding{Good("launch", "%s answered in %d ms", status.Version.Browser, time.Since(start).Milliseconds()), sandboxOf(status)}
 
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
@@ -44,6 +35,24 @@ func Launch(ctx context.Context, browsers *engine.Engine) []Finding {
 	return append(findings,
 		Good("page", "a new tab answered in %d ms; %d MiB and %d threads in all", took.Milliseconds(), usage.MemoryBytes>>20, usage.Threads),
 		fonts(ctx, browser))
+}
+
+func sandboxOf(status engine.Status) Finding {
+	return Good("sandbox", "%s", status.Sandbox).
+		unless(status.Sandbox != "off (config)", Warn, "unset chrome.noSandbox: without the sandbox, a bug in a renderer gives a page the whole browser").
+		unless(!status.SandboxBlocked, Warn, allowNamespaces)
+}
+
+func launchFailure(status engine.Status, err error) []Finding {
+	switch {
+	case status.SandboxBlocked:
+		return []Finding{Failed("launch", err, "see the sandbox's remedy"), sandboxOf(status).unless(false, Fail, allowNamespaces+"; or unset chrome.requireSandbox")}
+	case errors.As(err, new(*jail.LimitError)):
+		return []Finding{Failed("launch", err, "raise the cap: session.memoryMaxMb, pidsMax, diskMaxMb or tmpfsSizeMb")}
+	default:
+		return []Finding{Failed("launch", err, "check that chrome.executablePath is a Chromium that runs here, or run `tabhutch install-browser`; "+
+			"a wrapper script, or libraries in unusual places, need jail.readPaths")}
+	}
 }
 
 // Line tries a sort of browser that the server can do without. missing is why it has no engine.

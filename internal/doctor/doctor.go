@@ -16,23 +16,15 @@ import (
 	"github.com/tabhutch/tabhutch/internal/pool"
 )
 
-// Status grades a finding.
-type Status string
-
-// A warning is something that works, but worse than it could.
+// These grade a finding. A warning is something that works, but worse than it could.
 const (
-	OK   Status = "ok"
-	Warn Status = "warn"
-	Fail Status = "fail"
+	OK   = "ok"
+	Warn = "warn"
+	Fail = "fail"
 )
 
 // Finding is the result of one check. All but an OK one have a remedy.
-type Finding struct {
-	Check  string `json:"check"`
-	Status Status `json:"status"`
-	Detail string `json:"detail"`
-	Remedy string `json:"remedy,omitempty"`
-}
+type Finding api.Finding
 
 // Good makes a finding that needs nothing done.
 func Good(check, format string, args ...any) Finding {
@@ -44,7 +36,7 @@ func Failed(check string, err error, remedy string) Finding {
 	return Finding{Check: check, Status: Fail, Detail: err.Error(), Remedy: remedy}
 }
 
-func (f Finding) unless(fine bool, status Status, remedy string) Finding {
+func (f Finding) unless(fine bool, status, remedy string) Finding {
 	if !fine {
 		f.Status, f.Remedy = status, remedy
 	}

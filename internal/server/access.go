@@ -41,6 +41,8 @@ const (
 	// secretHolder routes have a session's secret in their path, which their handler checks.
 	secretHolder
 	anyone
+	// static routes give only files that are in the binary, so any origin and any host name may have them.
+	static
 )
 
 // admit returns the refusal for a request, or nil.
@@ -49,7 +51,7 @@ func (a Access) admit(r *http.Request, who audience) error {
 	switch {
 	case who == operator && from.key != nil:
 		return api.Errorf(api.Forbidden, "this route needs the server's token, not a project's key")
-	case from.authenticated(), who == secretHolder, who == anyone && !local:
+	case from.authenticated(), who == secretHolder, who == static, who == anyone && !local:
 		return nil
 	case who <= credentialed || a.Closed || !local && !a.Disabled:
 		return api.Errorf(api.Unauthorized, "give a key or the server's token as ?token= or Authorization: Bearer; "+

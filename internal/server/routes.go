@@ -129,6 +129,7 @@ func (s *Server) apiRoutes() map[string]route {
 		"/v1/events":                    {audience: credentialed, methods: methods{get: {serve: s.events, id: "watchEvents", summary: "Each change of a session's state, as server-sent events", gives: eventStream{}}}},
 	}
 	maps.Copy(routes, s.browserlessRoutes())
+	maps.Copy(routes, s.dashboardRoutes())
 	return routes
 }
 

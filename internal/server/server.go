@@ -23,6 +23,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/daemon"
+	"github.com/tabhutch/tabhutch/internal/dashboard"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/named"
@@ -47,6 +48,7 @@ type Options struct {
 	Supply   *supply.Supply
 	Engine   *engine.Engine
 	Network  *egress.Network
+	DataDir  string
 	// ClosedDirs are never opened for a client's paths.
 	ClosedDirs []string
 	Isolation  api.Isolation
@@ -74,6 +76,7 @@ type Server struct {
 	options           Options
 	all, sessionsOnly *http.ServeMux
 	schemas           *schemas
+	history           *dashboard.History
 	// sockets counts connections that net/http no longer knows of.
 	sockets sync.WaitGroup
 }
@@ -82,6 +85,7 @@ type Server struct {
 func New(options Options) *Server {
 	s := &Server{options: options, schemas: newSchemas()}
 	options.Metrics.observe(options.Pool, options.Supply, options.Sessions)
+	s.history = dashboard.NewHistory(s.reading)
 	s.all = s.router(s.apiRoutes(), s.sessionRoutes(), s.daemonRoutes())
 	s.sessionsOnly = s.router(map[string]route{"/": {audience: secretHolder, refuse: refuseInText}}, s.sessionRoutes())
 	return s
@@ -176,8 +180,11 @@ func (s *Server) refusalFor(ctx context.Context, err error) (refusal *api.Error)
 	return api.Errorf(api.Internal, "the server's log has the cause")
 }
 
-// Wait returns when every WebSocket has closed.
-func (s *Server) Wait() { s.sockets.Wait() }
+// Wait returns when every WebSocket has closed, and the load is no longer being read.
+func (s *Server) Wait() {
+	s.sockets.Wait()
+	s.history.Close()
+}
 
 // answer writes body, unless there is an error.
 func answer(w http.ResponseWriter, status int, body any, err error) error {

@@ -105,7 +105,7 @@ func (m *Manager) newSession(id, secret string, spec Spec) *Session {
 	s := &Session{
 		ID: id, secret: secret, state: api.Starting, spec: spec, manager: m, saved: spec.Keeping.From,
 		image: spec.Keeping.Image, revived: spec.Keeping.From.Occasion == Copied,
-		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{},
+		events: make(chan event[detail]), gone: make(chan struct{}), clients: map[*Client]struct{}{}, opened: time.Now(),
 	}
 	s.life, s.endLife = context.WithCancelCause(context.Background())
 	s.address, s.stay, s.studio.session = s.newTerm(), s.newTerm(), s
@@ -234,6 +234,9 @@ func (m *Manager) Refusal() api.Code {
 	}
 	return m.refusal.Code
 }
+
+// Namespaces says that each jail has processes and a loopback of its own.
+func (m *Manager) Namespaces() bool { return m.options.Namespaces }
 
 // Spent is closed when a single-use server has finished its session.
 func (m *Manager) Spent() <-chan struct{} { return m.spent }

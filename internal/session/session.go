@@ -72,6 +72,7 @@ type Session struct {
 
 	spec    Spec
 	manager *Manager
+	opened  time.Time
 	events  chan event[detail]
 	// life ends with an *Ending as its cause.
 	life    context.Context

@@ -16,8 +16,8 @@ var web embed.FS
 // Page is the file that loads the others, from the folder ui beside it.
 const Page = "index.html"
 
-// Serve answers with one of the dashboard's files. sessions is the origin of the sessions' addresses, whose pages it embeds.
-func Serve(w http.ResponseWriter, name, sessions string) error {
+// Serve answers with one of the dashboard's files. viewers is the origin of the live views that it embeds.
+func Serve(w http.ResponseWriter, name, viewers string) error {
 	body, err := web.ReadFile("web/" + name)
 	if err != nil {
 		return api.Errorf(api.NotFound, "no such file; the dashboard is at /ui")
@@ -25,7 +25,7 @@ func Serve(w http.ResponseWriter, name, sessions string) error {
 	header := w.Header()
 	// The host's own table of types may be wrong, and a module of the wrong type does not run.
 	header.Set("Content-Type", map[string]string{".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.Ext(name)]+"; charset=utf-8")
-	header.Set("Content-Security-Policy", policy(sessions))
+	header.Set("Content-Security-Policy", policy(viewers))
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("X-Frame-Options", "DENY")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
@@ -33,13 +33,14 @@ func Serve(w http.ResponseWriter, name, sessions string) error {
 	return nil
 }
 
-var hostSource = regexp.MustCompile(`^https?://(\*\.)?[A-Za-z0-9.-]+(:\d+)?$`)
+var hostSource = regexp.MustCompile(`^https?://[A-Za-z0-9.-]+(:\d+)?$`)
 
-func policy(sessions string) string {
+func policy(viewers string) string {
+	frames := "'self'"
 	// A policy cannot name every host: not an IPv6 address, nor a name with an underscore.
-	if !hostSource.MatchString(sessions) {
-		sessions = "http: https:"
+	if hostSource.MatchString(viewers) {
+		frames += " " + viewers
 	}
-	return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; media-src blob:; frame-src " + sessions +
+	return "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; media-src blob:; frame-src " + frames +
 		"; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 }

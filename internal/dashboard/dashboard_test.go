@@ -32,8 +32,7 @@ func TestHistoryKeepsAnHourOfPeaksAndEachProjectsUsage(t *testing.T) {
 
 func TestPolicyNamesOnlyWhatItCan(t *testing.T) {
 	for origin, want := range map[string]string{
-		"http://127.0.0.1:4000": "http://127.0.0.1:4000", "https://*.hutch.test": "https://*.hutch.test",
-		"http://[::1]:4000": "http: https:", "http://a;script-src": "http: https:",
+		"http://127.0.0.1:4000": "'self' http://127.0.0.1:4000", "http://[::1]:4000": "'self'", "http://a;script-src": "'self'",
 	} {
 		if got := policy(origin); !strings.Contains(got, "; frame-src "+want+"; ") {
 			t.Errorf("%s: %s", origin, got)

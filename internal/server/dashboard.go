@@ -35,8 +35,8 @@ func (s *Server) dashboardFile(w http.ResponseWriter, r *http.Request) error {
 		w.WriteHeader(http.StatusFound)
 		return nil
 	}
-	sessions, _ := s.sessionAddress(r, "*")
-	return dashboard.Serve(w, name, sessions.Scheme+"://"+sessions.Host)
+	public := s.publicAddress(r)
+	return dashboard.Serve(w, name, public.Scheme+"://"+public.Host)
 }
 
 func (s *Server) doctor(w http.ResponseWriter, _ *http.Request) error {

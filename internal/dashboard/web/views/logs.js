@@ -21,7 +21,7 @@ function log(lines) {
 }
 
 /** @type {Record<string, string>} */
-const tones = { error: 'fail', assert: 'fail', exception: 'fail', warning: 'warn', warn: 'warn' };
+const tones = { error: 'fail', warning: 'warn' };
 
 /** @param {API.Browser} session */
 export const consoleView = (session) => loaded(read(session, 'console'), (/** @type {API.Console} */ { entries, fresh }) => {

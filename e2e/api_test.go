@@ -47,7 +47,7 @@ func TestEveryStoredRouteNeedsTheToken(t *testing.T) {
 				}
 			}
 		}
-		equal(t, "operations checked", checked, 34)
+		equal(t, "operations checked", checked, 37)
 		s.refusal("/?profile=a").refused(t, api.Unauthorized, "token")
 		s.refusal("/?name=a").refused(t, api.Unauthorized, "token")
 		s.get("/json/version?name=a").refused(t, api.Unauthorized, "token")

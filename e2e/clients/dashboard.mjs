@@ -73,12 +73,11 @@ export async function manage(given) {
   await press('Rotate addresses');
   await submit('Rotate');
   await press('Copy CDP address');
-  await page.getByRole('button', { name: 'Copied' }).waitFor();
+  while (!(await page.evaluate(() => navigator.clipboard.readText()))) await page.waitForTimeout(50);
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), (await api('GET', 'browsers/shop')).cdp_url);
   assert.notEqual((await api('GET', 'browsers/shop')).cdp_url, made.cdp_url);
 
-  await press('Checkpoint');
-  await sees('Saved a checkpoint');
+  await Promise.all([page.waitForResponse(/checkpoints$/), press('Checkpoint')]);
   await press('Branch');
   await submit('Branch');
 

@@ -26,7 +26,8 @@ func (s *Session) Describe() api.Browser {
 	}
 	shown := api.Browser{
 		ID: s.ID, Project: s.Account().Name, CreateBrowser: api.CreateBrowser{Kind: s.spec.Kind, Isolation: placement},
-		State: status.State, Sandbox: s.Engine().Sandbox, Clients: status.Clients, Usage: status.Usage, Notes: status.Notes, CreatedAt: s.opened.UTC(),
+		State: status.State, Sandbox: s.Engine().Sandbox, Clients: status.Clients, MemoryBytes: status.MemoryBytes,
+		Usage: status.Usage, Notes: status.Notes, CreatedAt: s.opened.UTC(),
 	}
 	if s.spec.TimeLimit > 0 {
 		shown.ExpiresAt = shown.CreatedAt.Add(s.spec.TimeLimit)

@@ -61,10 +61,12 @@ async function enter(credential) {
 }
 
 const offered = offeredCredential();
-if (offered) void enter(offered);
+// The form does not flash by while that is checked.
+let resuming = !!offered;
+if (offered) void enter(offered).then(() => (resuming = false));
 
 mount(() => {
-  draw(/** @type {Element} */ (document.getElementById('app')), [account.accepted ? shell() : signInView(enter), dialogView(), toastsView()]);
+  draw(/** @type {Element} */ (document.getElementById('app')), [account.accepted ? shell() : !resuming && signInView(enter), dialogView(), toastsView()]);
   forgetUnasked();
 });
 

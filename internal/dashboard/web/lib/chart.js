@@ -24,8 +24,7 @@ function ceiling(most, binary) {
 export function chart({ title, series, format, least, binary }, samples) {
   const ends = samples.map((sample) => Date.parse(sample.time));
   const to = ends.at(-1) ?? 0;
-  const start = (ends[0] ?? 0) - (samples[0]?.seconds ?? 0) * 1000;
-  const from = Math.min(start, to - 120e3);
+  const from = (ends[0] ?? 0) - (samples[0]?.seconds ?? 0) * 1000;
   const top = ceiling(Math.max(least, ...series.flatMap(({ of }) => samples.map(of))), binary);
   const x = (time = to) => (((time - from) / (to - from)) * 100).toFixed(2);
   const y = (/** @type {number} */ value) => (100 - (value / top) * 100).toFixed(2);
@@ -33,8 +32,8 @@ export function chart({ title, series, format, least, binary }, samples) {
   const read = /** @type {API.Sample} */ (samples[at]);
 
   const lines = series.map(({ of, dashed }, n) => {
-    const line = `${x(start)},${y(of(samples[0] ?? read))} ${samples.map((sample, i) => `${x(ends[i])},${y(of(sample))}`).join(' ')}`;
-    return h('g', { 'data-series': dashed ? 'limit' : n }, !dashed && h('polygon', { points: `${x(start)},100 ${line} 100,100` }), h('polyline', { points: line }));
+    const line = `0,${y(of(samples[0] ?? read))} ${samples.map((sample, i) => `${x(ends[i])},${y(of(sample))}`).join(' ')}`;
+    return h('g', { 'data-series': dashed ? 'limit' : n }, !dashed && h('polygon', { points: `0,100 ${line} 100,100` }), h('polyline', { points: line }));
   });
   const onpointermove = (/** @type {PointerEvent} */ event) => {
     const { left, width } = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();

@@ -30,6 +30,9 @@ export function ask(question) {
 /** @param {string} title @param {string} text @param {string} submit @param {() => Promise<string | void>} run */
 export const confirm = (title, text, submit, run) => ask({ title, body: () => h('p', {}, text), submit, run, danger: true });
 
+/** What a field of the open dialog has now, for those that depend on it. @param {string} name */
+export const chosen = (name) => /** @type {HTMLSelectElement | null} */ (document.querySelector(`dialog [name=${name}]`))?.value;
+
 export function dialogView() {
   const question = open;
   if (!question) return null;
@@ -57,7 +60,7 @@ export function dialogView() {
     reloadAll();
   };
   return h('dialog', { key: question.key, class: question.wide && 'wide', 'aria-labelledby': 'question', onclose, made: (element) => element.showModal() },
-    h('form', { onsubmit },
+    h('form', { onsubmit, onchange: redraw },
       h('h2', { id: 'question' }, question.title),
       h('div.stack', {}, question.body()),
       question.problem && notice('fail', question.problem),

@@ -19,8 +19,11 @@ export const fleet = {
 /** @param {string} id */
 export const find = (id) => fleet.named.get(id) ?? fleet.connections.get(id) ?? fleet.ended.get(id);
 
-/** @param {API.Browser} session */
-export const titleOf = (session) => session.name || session.id;
+/** @param {{id: string, name?: string}} session */
+export const titleOf = ({ id, name }) => name || id.slice(0, 12);
+
+/** @param {string} id */
+export const titleById = (id) => titleOf(find(id) ?? { id });
 
 /** @param {API.Browser[] | null} sessions */
 const byId = (sessions) => new Map(sessions?.map((session) => [session.id, session]));
@@ -80,7 +83,7 @@ async function applyEvents() {
     if (state === 'ended') {
       fleet.named.delete(id);
       unknown.delete(id);
-    } else if (known) known.state = state;
+    } else if (known) Object.assign(known, { state }, state === 'asleep' && { memory_bytes: 0, clients: 0 });
     else unknown.add(id);
   }
   await (unknown.size > 20 ? listNamed() : Promise.all([...unknown].map(look)));

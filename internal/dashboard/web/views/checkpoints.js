@@ -1,6 +1,6 @@
 import { confirm } from '../lib/dialog.js';
 import { h } from '../lib/dom.js';
-import { find, fleet, titleOf, watch } from '../lib/fleet.js';
+import { find, fleet, titleById, titleOf, watch } from '../lib/fleet.js';
 import { bytes } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { ago, badge, empty, heading, loaded, menu, paged } from '../lib/parts.js';
@@ -67,7 +67,7 @@ function sessionCells(id) {
   const session = find(id);
   return [
     icon(session?.branch_of ? 'branch' : 'sessions'),
-    live ? h('a.title', { href: `#/sessions/${id}` }, titleOf(live)) : h('span.title.muted', {}, session?.name ?? id),
+    live ? h('a.title', { href: `#/sessions/${id}` }, titleOf(live)) : h('span.title.muted', {}, titleById(id)),
     live ? stateOf(live) : badge('ended'), h('span.when.muted', {}, session && ago(session.created_at)),
     live ? menu(id, `Actions for ${titleOf(live)}`, commandsOf(live)) : h('span.square'),
   ];

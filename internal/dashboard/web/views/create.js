@@ -1,4 +1,4 @@
-import { ask, choice, field, nameRule, tick } from '../lib/dialog.js';
+import { ask, choice, chosen, field, nameRule, tick } from '../lib/dialog.js';
 import { h } from '../lib/dom.js';
 import { refresh, titleOf } from '../lib/fleet.js';
 import { remote } from '../lib/remote.js';
@@ -49,16 +49,17 @@ export async function create(fields, project, page) {
 }
 
 function furtherFields() {
-  const profiles = new Set(profileList().data?.map(({ name }) => name));
+  const project = chosen('project') ?? (account.project || 'default');
+  const profiles = (profileList().data ?? []).filter((profile) => profile.project === project);
   return [
     addressField(),
+    projectField(),
     h('div.pair', {},
       choice('Kind', 'kind', [['', 'Headless Chromium'], ['chromium', 'Chromium on a screen'], ['lightpanda', 'Lightpanda']]),
       choice('Isolation', 'isolation', [['', 'The server’s default'], ['process', 'Its own browser'], ['context', 'A shared browser']]),
-      choice('Profile', 'profile', [['', 'None'], ...[...profiles].map((name) => /** @type {[string, string]} */ ([name, name]))]),
+      choice('Profile', 'profile', [['', 'None'], ...profiles.map(({ name }) => /** @type {[string, string]} */ ([name, name]))]),
       choice('Delete it after', 'ttl', [['', 'Never'], ['3600', 'An hour'], ['86400', 'A day'], ['604800', 'A week']])),
-    projectField(),
-    profiles.size > 0 && tick('Only read the profile', 'readOnly'),
+    !!chosen('profile') && tick('Only read the profile', 'readOnly'),
   ];
 }
 

@@ -36,7 +36,7 @@ export function screen(session) {
       live ? button('Hand back', 'eye', release) : button('Take over', 'pointer', () => takeOver(session.id), { class: 'primary' })),
     // A new address is a new element, since a frame that navigates adds to the history.
     h('iframe', {
-      key: `${src} ${fleet.listings}`, class: live && 'live', title: `The screen of ${titleOf(session)}`, allow: 'clipboard-read; clipboard-write', referrerpolicy: 'no-referrer',
+      key: live ? src : `${src} ${fleet.listings}`, class: live && 'live', title: `The screen of ${titleOf(session)}`, allow: 'clipboard-read; clipboard-write', referrerpolicy: 'no-referrer',
       tabindex: !live && -1, src,
     }));
 }

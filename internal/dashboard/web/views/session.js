@@ -1,6 +1,6 @@
 import { copyButton } from '../lib/copy.js';
 import { h } from '../lib/dom.js';
-import { find, fleet, titleOf, watch, watchConnections } from '../lib/fleet.js';
+import { find, fleet, titleById, titleOf, watch, watchConnections } from '../lib/fleet.js';
 import { bytes, cpuTime, duration } from '../lib/format.js';
 import { ago, button, empty, heading, loaded, menu, notice, tabs } from '../lib/parts.js';
 import { commandsOf, stateOf } from './commands.js';
@@ -44,7 +44,7 @@ function facts(session) {
     ['Saved', session.saved_at && [ago(session.saved_at), `, ${bytes(usage.bytes_kept)}`]],
     ['Fidelity', session.fidelity],
     ['Profile', session.profile && [h('a', { href: '#/profiles' }, session.profile), session.profile_read_only && ', read only']],
-    ['Branch of', parent && h('a', { href: `#/sessions/${parent}` }, find(parent)?.name ?? parent)],
+    ['Branch of', parent && h('a', { href: `#/sessions/${parent}` }, titleById(parent))],
     ['Checkpoint', session.checkpoint && h('a', { href: '#/checkpoints' }, session.checkpoint)],
     ['Network', networkOf(session)],
     ['Labels', session.labels && Object.entries(session.labels).map((label) => h('span.chip', {}, label.join('=')))],
@@ -62,8 +62,8 @@ function page(session, tab) {
   const commands = commandsOf(session).filter(({ label }) => label !== 'Take over');
   const [first, rest] = [commands.slice(0, -2), commands.slice(-2)];
   return [
-    heading([titleOf(session), stateOf(session)], session.name && h('code', {}, session.id),
-      first.map(({ label, icon, run }) => button(label, icon, run, { key: label })), h('span', { key: 'more' }, menu(session.id, 'More actions', rest))),
+    heading([titleOf(session), stateOf(session)], h('code', {}, session.id),
+      first.map(({ label, icon, run }) => button(label, icon, run, { key: label, class: 'terse' })), h('span', { key: 'more' }, menu(session.id, 'More actions', rest))),
     h('div.stack', {}, signInNotice(session), session.save_error && notice('fail', `Its latest save failed: ${session.save_error}`), session.notes?.map((note) => notice('warn', note))),
     h('div.session', {}, screen(session), facts(session)),
     tabs('The session', pane.name, panes.map(({ name, label }) => ({ name, label, href: `#/sessions/${session.id}/${name}` }))),
@@ -75,8 +75,9 @@ function page(session, tab) {
 export function sessionView(id, tab) {
   if (!fleet.listings) return loaded({ error: fleet.error }, () => null);
   if (!fleet.named.has(id)) watchConnections();
-  watch(id);
-  const session = find(id);
+  const isId = id.startsWith('ses_');
+  if (isId) watch(id);
+  const session = isId ? find(id) : null;
   if (session === undefined) return loaded({}, () => null);
   if (session && session.state !== 'ended') return page(session, tab);
   const back = h('a.button', { href: '#/sessions' }, 'All sessions');

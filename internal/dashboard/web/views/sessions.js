@@ -1,12 +1,11 @@
 import { h, redraw } from '../lib/dom.js';
-import { fleet, titleOf, watch, watchConnections } from '../lib/fleet.js';
+import { fleet, titleById, titleOf, watch, watchConnections } from '../lib/fleet.js';
 import { age, bytes, plural } from '../lib/format.js';
 import { icon } from '../lib/icons.js';
 import { button, empty, heading, loaded, menu, paged } from '../lib/parts.js';
-import { remote } from '../lib/remote.js';
-import { request, sessionPath } from '../lib/server.js';
 import { commandsOf, stateOf } from './commands.js';
 import { askToCreate } from './create.js';
+import { isVisible, observe, thumbnail } from './thumbnails.js';
 
 const filter = { text: '', state: 'all', page: 0 };
 
@@ -16,48 +15,17 @@ function narrow(change) {
   redraw();
 }
 
-/** The ids of the cards that are on the screen. Only those ask the server for anything. */
-const visible = new Set();
-const sightings = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) {
-    if (isIntersecting) visible.add(target.id);
-    else visible.delete(target.id);
-  }
-  redraw();
-});
-
-/** @type {Set<Element>} */
-const cards = new Set();
-
-/** @param {Element} card */
-function observe(card) {
-  for (const old of cards) {
-    if (old.isConnected) continue;
-    sightings.unobserve(old);
-    cards.delete(old);
-    visible.delete(old.id);
-  }
-  cards.add(card);
-  sightings.observe(card);
-}
-
-/** @param {string} id @returns {Promise<string>} empty if there is none */
-async function thumbnail(id) {
-  const answer = await request('GET', `${sessionPath(id)}/thumbnail`);
-  if (answer.status === 204) return '';
-  const reader = new FileReader();
-  reader.readAsDataURL(await answer.blob());
-  return new Promise((read) => (reader.onloadend = () => read(String(reader.result ?? ''))));
-}
+/** @param {API.Browser} session */
+const labelsOf = ({ labels = {} }) => Object.entries(labels).map((label) => label.join('='));
 
 /** @param {API.Browser} session */
 function card(session) {
   const { id, state } = session;
-  if (visible.has(id)) watch(id);
-  const picture = remote(`thumbnail ${id}`, () => thumbnail(id), { every: state === 'awake' ? 3000 : Infinity, version: state, paused: !visible.has(id) }).data;
+  if (isVisible(id)) watch(id);
+  const picture = thumbnail(session);
   const tags = [
     session.project !== 'default' && session.project, fleet.connections.has(id) && 'connection', session.record && 'recording',
-    session.profile && `profile ${session.profile}`, session.branch_of && 'branch', ...Object.entries(session.labels ?? {}).map((label) => label.join('=')),
+    session.profile && `profile ${session.profile}`, session.branch_of && `branch of ${titleById(session.branch_of)}`, session.checkpoint && 'from a checkpoint', ...labelsOf(session),
   ].filter(Boolean).join(' · ');
   return h('li.card', { key: id, id, made: observe, 'data-state': state },
     h('div.picture', {}, picture ? h('img', { src: picture, alt: '' }) : icon(state === 'asleep' ? 'sleep' : 'sessions')),
@@ -69,7 +37,7 @@ function card(session) {
 
 /** @param {API.Browser} session */
 function matches(session) {
-  const text = [session.id, session.name, session.project, session.profile, ...Object.entries(session.labels ?? {}).map((label) => label.join('='))].join(' ').toLowerCase();
+  const text = [session.id, session.name, session.project, session.profile, ...labelsOf(session)].join(' ').toLowerCase();
   return filter.text.toLowerCase().split(/\s+/).every((word) => text.includes(word));
 }
 

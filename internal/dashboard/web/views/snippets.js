@@ -4,16 +4,16 @@ import { h } from '../lib/dom.js';
 /** @typedef {[client: string, code: string]} Snippet */
 
 /** @param {Snippet[]} snippets @param {(code: string) => string} [shown] what is on the screen, if not all that is copied */
-export const snippetList = (snippets, shown = (code) => code) => h('div.snippets', {}, snippets.map(([client, code]) =>
-  h('section.panel.snippet', { key: client }, h('header', {}, h('h3', {}, client), copyButton(`the code for ${client}`, code)), h('pre', {}, h('code', {}, shown(code))))));
+export const snippetList = (snippets, shown = (code) => code) => h('ul.panel.snippets', {}, snippets.map(([client, code]) =>
+  h('li', { key: client }, h('h3', {}, client), h('pre', {}, h('code', {}, shown(code))), copyButton(`the code for ${client}`, code))));
 
 /** @param {{js: string, python: string, go: string}} address a WebSocket's, as an expression in each language @returns {Snippet[]} */
 export const libraries = ({ js, python, go }) => [
-  ['Playwright', `const browser = await chromium.connectOverCDP(\n  ${js});\nconst page = await browser.contexts()[0].newPage();`],
-  ['Puppeteer', `const browser = await puppeteer.connect({\n  browserWSEndpoint: ${js} });\nconst page = await browser.newPage();`],
-  ['Playwright for Python', `browser = playwright.chromium.connect_over_cdp(\n    ${python})\npage = browser.contexts[0].new_page()`],
-  ['rod', `browser := rod.New().ControlURL(\n\t${go}).MustConnect()\npage := browser.MustPage()`],
-  ['chromedp', `ctx, cancel := remote.NewAllocator(ctx,\n\t${go}, remote.NoModifyURL)\nctx, _ = chromedp.NewContext(ctx)`],
+  ['Playwright', `const address = ${js};\nconst browser = await chromium.connectOverCDP(address);`],
+  ['Puppeteer', `const address = ${js};\nconst browser = await puppeteer.connect({ browserWSEndpoint: address });`],
+  ['Playwright for Python', `address = ${python}\nbrowser = playwright.chromium.connect_over_cdp(address)`],
+  ['rod', `address := ${go}\nbrowser := rod.New().ControlURL(address).MustConnect()`],
+  ['chromedp', `address := ${go}\nallocator, cancel := remote.NewAllocator(ctx, address, remote.NoModifyURL)`],
 ];
 
 /** @param {API.Browser} session */
@@ -22,5 +22,5 @@ export function sessionSnippets({ ws_url: socket = '', cdp_url: address = '' }) 
   const secret = /\/s\/([^/]+)\/devtools\//.exec(socket)?.[1] ?? /\/\/([^.]+)/.exec(socket)?.[1] ?? socket;
   return h('div.stack', {},
     h('p.muted', {}, 'The address is a credential for this session alone. It is hidden here, and whole in what you copy.'),
-    snippetList([...libraries({ js: quoted, python: quoted, go: quoted }), ['Playwright MCP', `npx @playwright/mcp --cdp-endpoint \\\n  '${address}'`]], (code) => code.replaceAll(secret, '••••••')));
+    snippetList([...libraries({ js: quoted, python: quoted, go: quoted }), ['Playwright MCP', `npx @playwright/mcp --cdp-endpoint '${address}'`]], (code) => code.replaceAll(secret, '••••••')));
 }

@@ -45,7 +45,7 @@ export const usageView = () => loaded(usageReport(), ({ projects }) => {
   /** @type {[column: string, cell: (project: API.Project) => import('../lib/dom.js').Child][]} */
   const further = [];
   if (projects.some(({ usage }) => usage.cost)) further.push(['>Cost', ({ usage }) => (usage.cost ?? 0).toFixed(2)]);
-  if (!account.project) further.push(['>', (project) => button('Limits', null, () => askForLimits(project), { class: 'quiet', 'aria-label': `Limits of ${project.name}` })]);
+  if (!account.project) further.push(['>', (project) => button('Limits', null, () => askForLimits(project), { 'aria-label': `Limits of ${project.name}` })]);
   return [table(['Project', ...meters.map(({ column }) => column), ...further.map(([column]) => column)], shown.map((project) => ({
     key: project.name, cells: [h('b.breaks', {}, project.name), ...meterCells(project), ...further.map(([, cell]) => cell(project))],
   }))), pager];

@@ -186,6 +186,28 @@ func playback(t *testing.T, video string) (seconds float64, colours string) {
 	return must(strconv.ParseFloat(strings.TrimSpace(string(length)), 64)), colours
 }
 
+func TestAWatchedSessionBranchesWithItsMemory(t *testing.T) {
+	t.Parallel()
+	a := newActor(t, start(t, withCRIU(t, with("POOL_MIN_READY=0"))), `{"name":"a","fidelity":"memory","record":true}`)
+	a.open(`<body style="background: red"><button onclick="document.body.style.background = 'blue'; say('pressed')">Go</button>`)
+	view := watch(t, a.session.LiveURL)
+	view.until(redFrame)
+	a.do("evaluate", "say('before')")
+	b := a
+	b.session = must(a.api().Branch(t.Context(), "a", api.Branch{}))[0]
+	equal(t, "fidelity", b.session.Fidelity, api.MemoryFidelity)
+	for _, one := range []actor{b, a} {
+		one.do("click", "Go")
+		one.heard("before,pressed")
+		watch(t, one.session.ViewURL).until(blueFrame)
+		time.Sleep(200 * time.Millisecond) // a video has at most 25 frames a second
+		one.sleep(one.session.ID)
+		_, colours := playback(t, at(t, one.session.FilesURL).get("/recordings/session.webm").body)
+		equal(t, "the video", colours, "red blue ")
+		one.shows("document.body.style.background", "blue")
+	}
+}
+
 func TestRecordings(t *testing.T) {
 	t.Parallel()
 	a := newActor(t, start(t, with("POOL_MIN_READY=0")), `{"name":"a","record":true,"viewport":{"width":321,"height":240}}`)
@@ -196,6 +218,14 @@ func TestRecordings(t *testing.T) {
 		time.Sleep(300 * time.Millisecond)
 	}
 	show("navigate", "red", redFrame)
+	eventually(t, "a still page is in the video", func() bool {
+		video := files.get("/recordings/session.webm").body
+		if len(video) < 1000 {
+			return false
+		}
+		_, colours := playback(t, video)
+		return colours == "red "
+	})
 	a.do("start_video")
 	began := time.Now()
 	a.fails(api.InvalidArgument, "already", "start_video")

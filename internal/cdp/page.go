@@ -34,7 +34,8 @@ func (tree FrameTree) All() []Frame {
 type History struct {
 	At      int `json:"currentIndex"`
 	Entries []struct {
-		ID int `json:"id"`
+		ID  int    `json:"id"`
+		URL string `json:"url"`
 	} `json:"entries"`
 }
 

@@ -247,7 +247,7 @@ func (r *Registry) view(e *entry) View {
 		v.SaveError = refusal.Detail
 	}
 	if ending := e.session.Ending(); ending != nil && ending.Cause == session.Shutdown {
-		v.State = api.Asleep
+		v.State, v.MemoryBytes = api.Asleep, 0
 	} else if ending != nil {
 		v.State, v.EndReason, v.EndedAt = api.Ended, ending.Text, time.Now().UTC()
 		v.Usage.BytesKept, v.MemoryBytes = 0, 0

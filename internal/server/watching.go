@@ -104,7 +104,8 @@ func (s *Server) viewerSocket(w http.ResponseWriter, r *http.Request, who admitt
 	}
 	conn, err := socket.Accept(w, r, options)
 	if err != nil {
-		return nil //nolint:nilerr // the viewer has gone
+		s.options.Log.Debug("a viewer left during its handshake", "error", err)
+		return nil
 	}
 	defer conn.Abort()
 	ctx, end := context.WithCancelCause(who.valid)

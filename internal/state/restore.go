@@ -180,21 +180,14 @@ func (s *stage) rebuildHistory(ctx context.Context, tab checkpoint.Tab) error {
 	return nil
 }
 
-type history struct {
-	Index   int `json:"currentIndex"`
-	Entries []struct {
-		ID  int    `json:"id"`
-		URL string `json:"url"`
-	} `json:"entries"`
-}
-
 func (s *stage) goBack(ctx context.Context, steps int) error {
-	var now history
+	var now cdp.History
 	if err := s.call(ctx, "Page.getNavigationHistory", nil, &now); err != nil {
 		return err
 	}
+	entry, _ := now.Step(-min(steps, now.At))
 	s.forgetMoves()
-	if err := s.call(ctx, "Page.navigateToHistoryEntry", map[string]int{"entryId": now.Entries[max(0, now.Index-steps)].ID}, nil); err != nil {
+	if err := s.call(ctx, "Page.navigateToHistoryEntry", entry, nil); err != nil {
 		return err
 	}
 	select {
@@ -217,7 +210,10 @@ func (s *stage) forgetMoves() {
 // reload replaces the stub with the real page. Chromium then restores the scroll position itself, as the page grows.
 func (s *stage) reload(ctx context.Context, tab checkpoint.Tab) error {
 	s.stub(false)
-	if err := s.eval(ctx, fmt.Sprintf("scrollTo(%g, %g)", tab.ScrollX, tab.ScrollY)); err != nil {
+	if tab.ScrollX != 0 || tab.ScrollY != 0 {
+		s.scroll = fmt.Sprintf("scrollX || scrollY || scrollTo({left: %g, top: %g, behavior: 'instant'})", tab.ScrollX, tab.ScrollY)
+	}
+	if err := s.eval(ctx, s.scroll); err != nil {
 		return err
 	}
 	s.forgetMoves()
@@ -229,6 +225,10 @@ func (s *stage) awaitLoad(ctx context.Context) {
 	defer s.leave()
 	select {
 	case <-s.moved:
+		// On a busy machine, the reload can overtake the news of the position.
+		if s.scroll != "" {
+			_ = s.eval(ctx, s.scroll) // the page may have moved on
+		}
 	case <-ctx.Done():
 	}
 }

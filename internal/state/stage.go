@@ -23,6 +23,8 @@ type stage struct {
 	target, session string
 	// moved has a token once the tab has loaded a document or moved within one.
 	moved chan struct{}
+	// scroll is the script that puts a restored tab where it was, if that was not at the top.
+	scroll string
 }
 
 // openPrivate opens a tab that no client sees, and that is not saved.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
 )
 
@@ -18,7 +19,7 @@ func (t *Tracker) captureTab(ctx context.Context, p *page) (tab *checkpoint.Tab,
 	case <-ctx.Done():
 		return nil, ""
 	}
-	var past history
+	var past cdp.History
 	brief, cancel := context.WithTimeout(ctx, pageWait)
 	defer cancel()
 	// Between two documents, Chromium refuses for a moment.
@@ -36,7 +37,7 @@ func (t *Tracker) captureTab(ctx context.Context, p *page) (tab *checkpoint.Tab,
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
-	tab = past.tab()
+	tab = tabOf(past)
 	if origin := originOf(tab.History[tab.Index]); origin != "" {
 		lack = t.capturePlace(brief, p, origin, tab)
 	}
@@ -46,7 +47,7 @@ func (t *Tracker) captureTab(ctx context.Context, p *page) (tab *checkpoint.Tab,
 	return tab, lack
 }
 
-func (h history) tab() *checkpoint.Tab {
+func tabOf(h cdp.History) *checkpoint.Tab {
 	tab := &checkpoint.Tab{}
 	for i, entry := range h.Entries {
 		if entry.URL == "" || strings.HasPrefix(entry.URL, "blob:") {
@@ -56,7 +57,7 @@ func (h history) tab() *checkpoint.Tab {
 		if n := len(tab.History); n == 0 || tab.History[n-1] != entry.URL {
 			tab.History = append(tab.History, entry.URL)
 		}
-		if i == h.Index {
+		if i == h.At {
 			tab.Index = len(tab.History) - 1
 		}
 	}

@@ -1,5 +1,5 @@
 // Package video makes a WebM file of JPEG frames as they come. ffmpeg only encodes
-// them: their times are kept here, so a page that is still costs nothing.
+// them: their times are kept here, so a page that is still costs next to nothing.
 package video
 
 import (
@@ -19,6 +19,8 @@ import (
 const (
 	// interval is the least time between two frames.
 	interval = 40 * time.Millisecond
+	// A still picture is repeated this often, so that the file can be played up to about now.
+	repeatAfter = 2 * time.Second
 	// longestGap is the most that a sleep takes in a video.
 	longestGap = time.Minute
 )
@@ -40,10 +42,13 @@ type Recorder struct {
 	complaints strings.Builder
 	// ended gets why the copying from ffmpeg has.
 	ended chan error
-	// offset is where in the video the first frame goes, and began and latest are when that and the last one came.
-	offset        time.Duration
-	began, latest time.Time
-	picture       []byte
+	// putting guards the next four, and the writing of a frame.
+	putting sync.Mutex
+	repeat  *time.Timer
+	// offset is where in the video the first frame goes, and began is when that came.
+	offset  time.Duration
+	began   time.Time
+	picture []byte
 
 	mu sync.Mutex
 	// times are those of the frames that ffmpeg has yet to give back.
@@ -80,6 +85,9 @@ func Start(o Options) (*Recorder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("start ffmpeg: %w", err)
 	}
+	r.putting.Lock()
+	defer r.putting.Unlock()
+	r.repeat = time.AfterFunc(repeatAfter, func() { _ = r.put(nil) }) // the next frame finds the cause
 	go func() {
 		err := r.copyFrames(bufio.NewReader(encoded), t, o.Write)
 		if err != nil {
@@ -116,18 +124,30 @@ func (r *Recorder) copyFrames(encoded *bufio.Reader, to *tape, write func(int, f
 
 // Add shows a picture from now on. It returns when the next may come, so a caller that takes the newest drops the rest.
 func (r *Recorder) Add(picture []byte) error {
+	next := time.Now().Add(interval)
 	err := r.put(picture)
-	time.Sleep(time.Until(r.latest.Add(interval)))
+	time.Sleep(time.Until(next))
 	return err
 }
 
+// put takes nil for the last picture again, if there has been one.
 func (r *Recorder) put(picture []byte) error {
-	r.picture, r.latest = picture, time.Now()
-	r.began = cmp.Or(r.began, r.latest)
+	r.putting.Lock()
+	defer r.putting.Unlock()
+	if picture != nil {
+		r.picture = picture
+	} else if r.picture == nil {
+		return nil
+	}
+	now := time.Now()
+	r.began = cmp.Or(r.began, now)
 	r.mu.Lock()
-	r.times = append(r.times, r.offset+r.latest.Sub(r.began))
+	r.times = append(r.times, r.offset+now.Sub(r.began))
 	r.mu.Unlock()
-	_, err := r.frames.Write(picture)
+	_, err := r.frames.Write(r.picture)
+	if err == nil {
+		r.repeat.Reset(repeatAfter)
+	}
 	return err
 }
 
@@ -137,10 +157,9 @@ const closeLimit = 20 * time.Second
 // Close makes the last picture last until now, and returns once the file is whole.
 func (r *Recorder) Close() error {
 	defer time.AfterFunc(closeLimit, func() { _ = r.ffmpeg.Process.Kill() }).Stop()
-	if r.picture != nil {
-		_ = r.put(r.picture) // Wait has the cause
-	}
+	_ = r.put(nil) // Wait has the cause
 	_ = r.frames.Close()
+	r.repeat.Stop()
 	copying, exit := <-r.ended, r.ffmpeg.Wait()
 	if copying == nil && exit != nil && r.picture != nil {
 		return fmt.Errorf("ffmpeg: %w: %.300s", exit, strings.TrimSpace(r.complaints.String()))

@@ -52,6 +52,9 @@ func New(address, token string) (*Client, error) {
 // Root is the server's HTTP address, with the query that it was given.
 func (c *Client) Root() *url.URL { return new(*c.root) }
 
+// Token is the credential that it sends.
+func (c *Client) Token() string { return c.token }
+
 // Do sends a request with the token. An answer of 300 or more is an error. The caller closes the body.
 func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	if c.token != "" {

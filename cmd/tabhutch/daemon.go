@@ -90,6 +90,7 @@ func reach(ctx context.Context, place daemon.Place, notes io.Writer, env ...stri
 func daemonCommand() *cobra.Command {
 	run := &cobra.Command{Use: "run", Short: "Be the daemon, in the foreground", Args: cobra.NoArgs, RunE: runDaemon}
 	return group("daemon", "The background server that client commands start when they find no other", run,
+		daemonAction("reach", "Say where this user's running server is, or else the daemon, which is started if need be", sayHowToReach),
 		daemonAction("status", "Say whether it is running; exits with 1 if not", daemonStatus),
 		daemonAction("stop", "Put its sessions on disk, and end it", stopDaemon))
 }
@@ -105,6 +106,24 @@ func daemonAction(name, short string, do func(call, daemon.Place) error) *cobra.
 		return do(call{ctx: command.Context(), asJSON: *asJSON}, place)
 	}
 	return command
+}
+
+// sayHowToReach is how the SDKs find a server. Only its JSON has the token.
+func sayHowToReach(c call, place daemon.Place) error {
+	found, err := findServer(c.ctx, "", false)
+	if err != nil {
+		return err
+	}
+	way := struct {
+		URL    string `json:"url"`
+		Socket string `json:"socket,omitempty"`
+		Token  string `json:"token"`
+	}{URL: found.Root().String(), Token: found.Token()}
+	// Only the daemon has no port.
+	if found.Root().Port() == "" {
+		way.Socket = place.Socket
+	}
+	return c.print(way, cmp.Or(way.Socket, way.URL)+"\n")
 }
 
 func daemonStatus(c call, place daemon.Place) error {

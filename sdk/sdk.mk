@@ -1,0 +1,22 @@
+# The Python and TypeScript SDKs. e2e/sdks_test.go packs, installs and tests them.
+.PHONY: sdk-clients lint-sdk generate-sdk bench-sdks
+
+clients: sdk-clients
+lint: lint-sdk
+generate: generate-sdk
+
+sdk-clients: $(TOOLS)/python/sdk-installed
+
+$(TOOLS)/python/sdk-installed: sdk/requirements.txt $(TOOLS)/python/installed
+	$(TOOLS)/python/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+lint-sdk: clients
+	go run ./sdk/generate -check
+	ruff check sdk/python
+	cd sdk/python && mypy --cache-dir $(TOOLS)/mypy
+
+# The document comes first, as the SDKs derive from it.
+generate-sdk:
+	go test ./internal/server -update
+	go run ./sdk/generate

@@ -67,3 +67,4 @@ $(TOOLS)/python/installed: e2e/clients/requirements.txt
 $(TOOLS)/golangci-lint-$(GOLANGCI_LINT):
 	GOBIN=$(TOOLS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
 	touch $@
+include sdk/sdk.mk

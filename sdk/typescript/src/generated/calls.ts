@@ -73,7 +73,7 @@ export class Browsers extends Linked {
     ttl_seconds?: number;
   } = {}): Promise<Session[]> {
     const reply = await this.link.call({ method: 'POST', path: `/v1/browsers/${segment(id)}/branch`, fields: { ...options, count } });
-    return reply.json<{ browsers: models.Browser[] }>().browsers.map((item) => new Session(this.link, item, reply.status === 201));
+    return (reply.json<{ browsers: models.Browser[] | null }>().browsers ?? []).map((item) => new Session(this.link, item, reply.status === 201));
   }
 
   /** Disconnect a session's clients, and answer once it is durably on disk. */
@@ -116,7 +116,7 @@ export class Keys extends Linked {
   /** List the keys. */
   async list(): Promise<models.Key[]> {
     const reply = await this.link.call({ method: 'GET', path: `/v1/keys` });
-    return reply.json<{ keys: models.Key[] }>().keys;
+    return (reply.json<{ keys: models.Key[] | null }>().keys ?? []);
   }
 
   /** Make a project's key. */
@@ -326,6 +326,24 @@ export class Calls extends Linked {
   } = {}): Promise<Buffer> {
     const reply = await this.link.call({ method: 'POST', path: `/screenshot`, query: { timeout: options.timeout }, fields: { ...options, timeout: undefined } });
     return reply.content;
+  }
+
+  /** List the sessions that end with their connection, oldest first. */
+  async listConnections(): Promise<Session[]> {
+    const reply = await this.link.call({ method: 'GET', path: `/v1/connections` });
+    return (reply.json<{ browsers: models.Browser[] | null }>().browsers ?? []).map((item) => new Session(this.link, item, reply.status === 201));
+  }
+
+  /** What the running server finds of its host; it launches nothing. */
+  async getFindings(): Promise<models.Findings> {
+    const reply = await this.link.call({ method: 'GET', path: `/v1/doctor` });
+    return reply.json<models.Findings>();
+  }
+
+  /** The last hour of load, queue and usage. */
+  async getLoad(): Promise<models.Load> {
+    const reply = await this.link.call({ method: 'GET', path: `/v1/load` });
+    return reply.json<models.Load>();
   }
 
   /** Replace a project's limits. */

@@ -292,6 +292,22 @@ export interface Files {
   files: Array<File>;
 }
 
+export interface Finding {
+  check: string;
+  detail: string;
+  status: 'ok' | 'warn' | 'fail';
+  /** All but an ok one have it. */
+  remedy?: string;
+}
+
+export interface Findings {
+  findings: Array<Finding>;
+  /** None has failed. */
+  ok: boolean;
+  /** The server's. */
+  version: string;
+}
+
 export interface FunctionWait {
   fn: string;
   /** How often, if it is a number. */
@@ -382,6 +398,29 @@ export interface Limits {
   /** false keeps its sessions and their contexts from naming an upstream proxy. */
   proxies?: boolean;
   sessions_awake?: number;
+}
+
+export interface Load {
+  /** Oldest first, for up to an hour since the server started. The last is still being taken. */
+  samples: Array<LoadSample>;
+  /** Whose usage the samples have. Absent if it is that of all projects. */
+  project?: string;
+}
+
+export interface LoadSample {
+  contexts: number;
+  /** The host's mean, in percent, like memory. */
+  cpu: number;
+  memory: number;
+  queued: number;
+  /** The most at once, like contexts and queued. */
+  running: number;
+  seconds: number;
+  slots: number;
+  /** When it ended. */
+  time: string;
+  /** What was used during it. */
+  usage: Usage;
 }
 
 export interface Login {

@@ -38,7 +38,7 @@ export abstract class SessionCalls extends SessionState {
     ttl_seconds?: number;
   } = {}): Promise<Session[]> {
     const reply = await this.link.call({ method: 'POST', path: `/v1/browsers/${segment(this.id)}/branch`, fields: { ...options, count } });
-    return reply.json<{ browsers: models.Browser[] }>().browsers.map((item) => this.another(item, reply.status === 201));
+    return (reply.json<{ browsers: models.Browser[] | null }>().browsers ?? []).map((item) => this.another(item, reply.status === 201));
   }
 
   /** Save a session as it is now; it runs on. */
@@ -71,7 +71,7 @@ export abstract class SessionCalls extends SessionState {
   /** List a session's files. */
   async listFiles(): Promise<models.File[]> {
     const reply = await this.link.call({ method: 'GET', path: `/v1/browsers/${segment(this.id)}/files` });
-    return reply.json<{ files: models.File[] }>().files;
+    return (reply.json<{ files: models.File[] | null }>().files ?? []);
   }
 
   /** Remove a file or a folder. */
@@ -103,7 +103,7 @@ export abstract class SessionCalls extends SessionState {
   /** The latest connections that a session's network policy has stopped. */
   async listRefusals(): Promise<models.Refusal[]> {
     const reply = await this.link.call({ method: 'GET', path: `/v1/browsers/${segment(this.id)}/refusals` });
-    return reply.json<{ refusals: models.Refusal[] }>().refusals;
+    return (reply.json<{ refusals: models.Refusal[] | null }>().refusals ?? []);
   }
 
   /** Replace a session's addresses, and disconnect its clients. */

@@ -23,6 +23,6 @@ func runningServer() (address, token string, err error) {
 
 func reachDaemon(context.Context) (*client.Client, error) { return nil, errors.ErrUnsupported }
 
-func ownDaemon(context.Context, string) (*client.Client, func(), error) {
+func ownDaemon(context.Context, []string) (*client.Client, func(), error) {
 	return nil, func() {}, errors.ErrUnsupported
 }

@@ -55,7 +55,7 @@ func reachDaemon(ctx context.Context) (*client.Client, error) {
 }
 
 // ownDaemon starts a private one, which stop removes with all that it has stored.
-func ownDaemon(ctx context.Context, minReady string) (_ *client.Client, stop func(), err error) {
+func ownDaemon(ctx context.Context, settings []string) (_ *client.Client, stop func(), err error) {
 	cfg, _, _, err := daemonSettings()
 	var dir string
 	if err == nil {
@@ -65,7 +65,7 @@ func ownDaemon(ctx context.Context, minReady string) (_ *client.Client, stop fun
 		return nil, func() {}, err
 	}
 	place := daemon.PlaceFor(cfg.DataDir, filepath.Join(dir, "socket"))
-	server, err := reach(ctx, place, io.Discard, "TABHUTCH_DAEMON_SOCKET="+place.Socket, "TABHUTCH_POOL_MIN_READY="+minReady)
+	server, err := reach(ctx, place, io.Discard, append(settings, "TABHUTCH_DAEMON_SOCKET="+place.Socket)...)
 	return server, func() {
 		if _, err := place.Stop(context.WithoutCancel(ctx)); err == nil {
 			_, _ = os.RemoveAll(place.DataDir), os.RemoveAll(dir) // nothing will use them again

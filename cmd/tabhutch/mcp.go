@@ -29,7 +29,7 @@ func mcpCommand() *cobra.Command {
 		return mcp.ServeStdio(ctx, mcp.Options{Server: c.server, Policy: policy, AllTools: *allTools, Version: version()})
 	})
 	// A browser starts while the client initialises.
-	command.Annotations[bringsServer] = "1"
+	command.Annotations[bringsServer] = "TABHUTCH_POOL_MIN_READY=1"
 	return command
 }
 

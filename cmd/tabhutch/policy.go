@@ -21,7 +21,7 @@ func pageCommand(command *cobra.Command, check func(args []string) error, run fu
 	flags.IntVar(&policy.TimeoutMs, "timeout-ms", 0, "how long a step may wait, unless it says (default 10000)")
 	flags.StringVar(&policy.EvidenceDir, "evidence-dir", "evidence", "the only `folder` that steps write to")
 	flags.BoolVar(&policy.Headed, "headed", false, "use full Chromium with its window, on a screen of its own")
-	command.Annotations = map[string]string{bringsServer: "0"}
+	command.Annotations = map[string]string{bringsServer: forOneSession}
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
 		if policy.TimeoutMs < 0 || policy.TimeoutMs > 120000 {
 			return usageError{errors.New("--timeout-ms must be from 1 to 120000")}
@@ -31,8 +31,14 @@ func pageCommand(command *cobra.Command, check func(args []string) error, run fu
 		}
 		return check(args)
 	}
-	return clientCommand(command, func(c call) error { return run(c, policy) })
+	return clientCommand(command, func(c call) error {
+		policy.OwnProcess = c.brought && command.Annotations[bringsServer] == forOneSession
+		return run(c, policy)
+	})
 }
 
-// bringsServer marks a command that needs nothing stored, and so can do with a server of its own. Its value is that server's pool.minReady.
+// bringsServer marks a command that needs nothing stored, and so can do with a server of its own. Its value is that server's settings.
 const bringsServer = "bringsServer"
+
+// forOneSession has a server launch nothing but its first browser, which the command then takes whole.
+const forOneSession = "TABHUTCH_POOL_MIN_READY=0 TABHUTCH_POOL_MAX_SESSIONS=1"

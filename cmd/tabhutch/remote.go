@@ -25,6 +25,8 @@ type call struct {
 	server *client.Client
 	args   []string
 	asJSON bool
+	// brought says that the server is the command's own.
+	brought bool
 }
 
 // clientCommand gives command --url, --no-daemon and --json, and has it run with the server found.
@@ -39,15 +41,16 @@ func clientCommand(command *cobra.Command, run func(call) error) *cobra.Command 
 			return err
 		}
 		server, err := findServer(ctx, cmp.Or(*address, os.Getenv("TABHUTCH_URL")), *noDaemon)
-		if ready, brings := command.Annotations[bringsServer]; brings && errors.As(err, new(noServer)) {
+		settings, brings := command.Annotations[bringsServer]
+		if brings = brings && errors.As(err, new(noServer)); brings {
 			var stop func()
-			server, stop, err = ownDaemon(ctx, ready)
+			server, stop, err = ownDaemon(ctx, strings.Fields(settings))
 			defer stop()
 		}
 		if err != nil {
 			return err
 		}
-		return run(call{ctx, server, args, *asJSON})
+		return run(call{ctx, server, args, *asJSON, brings})
 	}
 	return command
 }

@@ -71,6 +71,7 @@ func testCommand() *cobra.Command {
 		}
 		return nil
 	}, t.run)
+	command.Annotations[bringsServer] = "TABHUTCH_POOL_MIN_READY=0"
 	evidence := flags.Lookup("evidence-dir")
 	evidence.DefValue, evidence.Usage = "", "the `folder` for traces and screenshots, in place of --output-dir"
 	flags.Lookup("timeout-ms").Usage = "how long a step other than an assertion may wait, in place of --expect-timeout-ms"

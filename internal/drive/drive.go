@@ -3,6 +3,7 @@
 package drive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -20,6 +21,8 @@ type Policy struct {
 	// UploadDirs hold all that may be uploaded.
 	UploadDirs                                       []string
 	AllowFileURLs, AllowEvaluate, NoApproval, Headed bool
+	// OwnProcess keeps a throwaway session out of a shared browser.
+	OwnProcess bool
 	// TimeoutMs is for steps that have none, unless it is 0.
 	TimeoutMs int
 	// EvidenceDir is where files are written, and StateDir saved logins if it is set. With no EvidenceDir, this
@@ -61,8 +64,8 @@ func On(server *client.Client, idOrName string, policy Policy) *Session {
 // Open makes a session that ends with Close, or with this program. It is in a shared browser where the server has those.
 func Open(ctx context.Context, server *client.Client, policy Policy) (*Session, error) {
 	request, parameters := policy.Request(""), url.Values{"isolation": {string(api.InContext)}}
-	if request.Kind != "" {
-		parameters = url.Values{"kind": {string(request.Kind)}}
+	if request.Kind != "" || policy.OwnProcess {
+		parameters = url.Values{"isolation": {string(api.InProcess)}, "kind": {string(cmp.Or(request.Kind, api.Headless))}}
 	}
 	if network := request.Network; network != nil {
 		if parameters["blockHosts"] = network.BlockHosts; network.AllowHosts != nil {
@@ -70,7 +73,7 @@ func Open(ctx context.Context, server *client.Client, policy Policy) (*Session, 
 		}
 	}
 	held, err := server.OpenThrowaway(ctx, parameters)
-	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Code == api.HostUnsupported && parameters.Has("isolation") {
+	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Code == api.HostUnsupported && !parameters.Has("kind") {
 		parameters.Del("isolation")
 		held, err = server.OpenThrowaway(ctx, parameters)
 	}

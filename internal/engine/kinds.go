@@ -33,6 +33,15 @@ func (c Custom) Plain() bool {
 // LaunchCustom starts a browser for one session. Its failure says nothing about the engine.
 func (e *Engine) LaunchCustom(ctx context.Context, custom Custom) (*Browser, error) {
 	if e.settled() == nil {
+		// The stock's first launch may be about to settle it.
+		select {
+		case e.trial <- struct{}{}:
+			<-e.trial
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	if e.settled() == nil {
 		trial, err := e.Launch(ctx)
 		if err != nil {
 			return nil, err

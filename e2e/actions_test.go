@@ -176,6 +176,8 @@ func frames(a actor) {
 	}
 	picture := must(png.DecodeConfig(bytes.NewReader(a.do("get_screenshot", "Card").Evidence[0].Content)))
 	equal(a.t, "the picture is of the field", picture.Height < 40, true)
+	a.do("evaluate", `document.body.insertAdjacentHTML("beforeend", "<iframe sandbox srcdoc='<details><summary>More</summary>No scripts</details>'></iframe>")`)
+	a.do("click", "More", `expect={"type":"text_visible","text":"No scripts"}`)
 	a.do("evaluate", `document.body.insertAdjacentHTML("beforeend", "<div id=veil style='position: fixed; inset: 0'></div>")`)
 	a.fails(api.NotActionable, "covered by <div#veil>", "click", "Pressed", "timeout_ms=1000")
 }
@@ -208,6 +210,9 @@ func dialogs(a actor) {
 	a.do("click", "Name", "dialog=accept")
 	a.do("click", "Name", "dialog=accept", "prompt_text=you")
 	a.heard("false,true,on,,me,you")
+	a.do("evaluate", `void (document.querySelector("button").onclick = () => setTimeout(() => say(confirm("Late?")), 50))`)
+	a.do("click", "Ask", "dialog=accept")
+	a.heard("true")
 	a.do("evaluate", `void (onbeforeunload = event => event.preventDefault())`)
 	a.fails(api.NavigationFailed, "", "navigate", a.site.URL, "dialog=dismiss")
 	equal(a.t, "title", a.do("navigate", a.site.URL).Page.Title, "Fixture")
@@ -259,6 +264,9 @@ func navigation(a actor) {
 	a.fails(api.InvalidArgument, "TypeError", "evaluate", "null.x")
 	a.fails(api.Timeout, "", "evaluate", "for (;;);", briefly)
 	a.shows("async () => 1 + 1", "2")
+	a.open(`<button onclick="for (;;);">Hang</button>`)
+	a.fails(api.Backend, "input was sent", "click", "Hang", briefly)
+	equal(a.t, "after a hang", a.do("navigate", a.site.URL).Page.Title, "Fixture")
 }
 
 func tabs(a actor) {

@@ -53,6 +53,8 @@ type Agent struct {
 	within string
 	// step is the one that is running, or nil.
 	step *api.Step
+	// dialogs counts those that have closed.
+	dialogs int
 	// notes are for the next result.
 	notes     []string
 	downloads []gate.Download

@@ -27,7 +27,8 @@ func (a *Agent) noticeDialog(in *tab, message cdp.Message) func() {
 	default:
 		a.note("dismissed a %s: %.500q; a step with dialog: accept accepts it", open.Type, open.Message)
 	}
-	in.dialog = nil
+	in.dialog, a.dialogs = nil, a.dialogs+1
+	a.stir()
 	return nil
 }
 

@@ -38,8 +38,9 @@ type tab struct {
 	asked   time.Time
 	dialog  *dialog
 	// dragged is what a drag that has been intercepted carries.
-	dragged         any
-	closed, crashed bool
+	dragged any
+	// busy says that it did not answer when it was last asked for its title.
+	closed, crashed, busy bool
 }
 
 // event has the members that are read of the Page, Runtime and Input domains' events.

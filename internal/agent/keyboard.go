@@ -65,14 +65,8 @@ func (t *turn) strike(keys ...Key) error {
 	return t.delivered(replies...)
 }
 
-// keysSent lets what the keys have queued in the page begin, such as a form's submission.
-func (t *turn) keysSent() {
-	if all, err := t.frames(); err == nil {
-		if in, found := findFrame(all, t.touched); found {
-			t.lift(aimed{guarded: []frame{in}})
-		}
-	}
-}
+// keysSent returns once the page has told of what the keys did, such as submitting a form. That comes by another way than their own answers.
+func (t *turn) keysSent() { _, _ = t.frames() }
 
 func (t *turn) pressKey() error {
 	keys, err := chordOf(t.Key)

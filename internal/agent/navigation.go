@@ -38,6 +38,7 @@ func (t *turn) open(address string) (outcome navigated, err error) {
 	}
 	t.activate(t.tab)
 	t.awaitFollowed()
+	t.unstick()
 	err = t.call(t.patience(), t.tab.session, "Page.navigate", params{"url": address, "referrer": t.referrer}, &outcome)
 	switch {
 	case errors.Is(err, errLate):
@@ -61,6 +62,21 @@ func (t *turn) awaitFollowed() {
 	})
 	defer cancel()
 	_ = t.await(ctx, func() bool { return len(t.tab.reached) > 0 || t.tab.moves > 0 || t.tab.closed || t.tab.crashed })
+}
+
+// unstick stops a script that has kept the tab busy since the last step, or no other document could take its place.
+func (t *turn) unstick() {
+	stuck := func() (is bool) {
+		t.locked(func() { is = t.tab.busy && t.tab.dialog == nil && t.tab.loading[t.tab.id].IsZero() })
+		return is
+	}
+	if !stuck() {
+		return
+	}
+	if t.pageOf(t.tab); stuck() {
+		t.send(t.tab.session, "Runtime.terminateExecution", nil)
+		t.addNote("stopped a script of the page before, which did not end")
+	}
 }
 
 // patience is for what cannot be done at once, whatever the step's timeout.
@@ -133,6 +149,7 @@ func (a *Agent) Response() (response Response) {
 
 func (t *turn) reload() error {
 	before := t.moves()
+	t.unstick()
 	if err := t.call(t.patience(), t.tab.session, "Page.reload", nil, nil); err != nil {
 		return err
 	}
@@ -204,7 +221,7 @@ func (t *turn) pageOf(of *tab) (page api.Page) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err == nil {
+	if of.busy = errors.Is(err, errLate); err == nil {
 		of.title = t.Journal.clip(page.Title)
 	}
 	if err != nil || strings.HasPrefix(page.URL, "chrome-error:") {

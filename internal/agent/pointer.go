@@ -15,11 +15,19 @@ func input(send action) action {
 	return func(t *turn) error {
 		t.activate(t.tab)
 		began := time.Now()
+		var dialogs int
+		t.locked(func() { dialogs = t.dialogs })
 		if err := send(t); err != nil {
 			return err
 		}
 		if t.Expect != nil {
 			return t.verify(api.VerificationFailed, *t.Expect)
+		}
+		if t.Dialog == "accept" {
+			// One that opens a moment later must not be dismissed.
+			soon, cancel := context.WithTimeout(t.waiting, confirmPatience)
+			defer cancel()
+			_ = t.await(soon, func() bool { return t.dialogs > dialogs })
 		}
 		t.settle(began, t.tab.id, t.touched)
 		return nil

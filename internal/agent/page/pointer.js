@@ -131,12 +131,10 @@ function guard(element) {
 }
 
 /** Lifts the guard, and says what took the press in the element's place, if anything did. */
-async function verdict() {
+function verdict() {
   const state = guarding;
   state?.lifted.abort();
   guarding = undefined;
-  // What the input has queued, such as a form's submission, comes first.
-  await new Promise(resolve => setTimeout(resolve));
   return { instead: state?.landed === false && state.on ? mention(state.on) : '', dragging: state?.drag?.defaultPrevented === false };
 }
 

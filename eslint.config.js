@@ -14,7 +14,7 @@ export default defineConfig(
   { files: ['internal/agent/page/*.js', 'internal/live/viewer/*.js'], languageOptions: { sourceType: 'script' }, rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }], 'no-redeclare': 'off' } },
   { files: ['e2e/**/*.ts'], extends: [ts.configs.recommended] },
   {
-    files: ['bench/**/*.ts'],
+    files: ['bench/**/*.ts', 'sdk/typescript/**/*.ts'],
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
   },

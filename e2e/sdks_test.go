@@ -59,6 +59,26 @@ func TestPythonSDK(t *testing.T) {
 	s.run(s.home, "python3", "-m", "unittest", "discover", "--start-directory", filepath.Join(s.source, "tests"))
 }
 
+func TestTypeScriptSDK(t *testing.T) {
+	t.Parallel()
+	s := newSDKTrial(t, "typescript")
+	// The compiler and the CDP libraries are the checkout's, from a folder above both the copy and the installation.
+	check(os.Symlink(must(filepath.Abs("../node_modules")), filepath.Join(filepath.Dir(s.home), "node_modules")))
+	s.run(s.source, "npm", "pack", "--offline", "--pack-destination", s.home)
+	check(os.WriteFile(filepath.Join(s.home, "package.json"), []byte(`{"type": "module"}`), 0o666))
+	s.run(s.home, "npm", "install", "--offline", "--no-audit", "--no-fund", "--legacy-peer-deps", must(filepath.Glob(filepath.Join(s.home, "*.tgz")))[0])
+	s.installed("node_modules/tabhutch/LICENSE", "node_modules/tabhutch/README.md", "node_modules/tabhutch/dist/index.d.ts")
+	s.run(s.home, "cp", "-r", filepath.Join(s.source, "test"), ".")
+	s.run(s.home, "node", "--test", "test/retries.test.ts", "test/server.test.ts")
+}
+
+func TestGoClientProbes(t *testing.T) {
+	t.Parallel()
+	s := start(t, setup{env: []string{"CHROME_EXECUTABLE_PATH=/bin/false"}, unready: true})
+	equal(t, "ready", must(s.api().Ready(t.Context())).Ready, false)
+	equal(t, "the ceiling", must(s.api().Pressure(t.Context())).MaxConcurrent, 8)
+}
+
 func TestSDKsAreToldOfARunningServerBeforeTheDaemon(t *testing.T) {
 	t.Parallel()
 	s := start(t, with("POOL_MIN_READY=0"))

@@ -4,7 +4,7 @@
 //	session, err := hutch.CreateBrowser(ctx, api.CreateBrowser{Name: "agent-42"})
 //	// Give session.WSURL to any CDP client.
 //
-// A refusal from the server is an *api.Error.
+// A refusal from the server is an *api.Error. A call's context is its timeout, retries included.
 package client
 
 import (
@@ -12,21 +12,20 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"maps"
 	"net/http"
 	"net/url"
 	"strings"
-
-	"github.com/tabhutch/tabhutch/api"
 )
 
 // Client calls one server. It is safe for concurrent use.
 type Client struct {
 	// HTTP makes the requests. It may be replaced before the first.
 	HTTP *http.Client
+	// Retries is how often a request that has had no effect is repeated, no sooner than Retry-After says. New makes it 3.
+	Retries int
 
 	root  *url.URL
 	token string
@@ -46,7 +45,7 @@ func New(address, token string) (*Client, error) {
 		token = inQuery
 	}
 	root.Path, root.RawPath = strings.TrimSuffix(root.Path, "/")+"/", ""
-	return &Client{HTTP: http.DefaultClient, root: root, token: token}, nil
+	return &Client{HTTP: http.DefaultClient, Retries: 3, root: root, token: token}, nil
 }
 
 // Root is the server's HTTP address, with the query that it was given.
@@ -54,27 +53,6 @@ func (c *Client) Root() *url.URL { return new(*c.root) }
 
 // Token is the credential that it sends.
 func (c *Client) Token() string { return c.token }
-
-// Do sends a request with the token. An answer of 300 or more is an error. The caller closes the body.
-func (c *Client) Do(request *http.Request) (*http.Response, error) {
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	answer, err := c.HTTP.Do(request)
-	if err != nil {
-		// The outer error repeats the URL, which may hold secrets.
-		return nil, fmt.Errorf("reach %s: %w", request.URL.Host, errors.Unwrap(err))
-	}
-	if answer.StatusCode < http.StatusMultipleChoices {
-		return answer, nil
-	}
-	defer answer.Body.Close()
-	refusal := new(api.Error)
-	if json.NewDecoder(io.LimitReader(answer.Body, 1<<20)).Decode(refusal) != nil || refusal.Code == "" {
-		return nil, fmt.Errorf("%s answered %s", request.URL.Host, answer.Status)
-	}
-	return nil, refusal
-}
 
 // request is for a path beneath the root, which is escaped already.
 func (c *Client) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {

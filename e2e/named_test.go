@@ -18,7 +18,14 @@ import (
 	"github.com/tabhutch/tabhutch/client"
 )
 
-func (s *server) api() *client.Client { return must(client.New(s.http, s.token())) }
+func (s *server) api() *client.Client { return s.apiWith(s.token()) }
+
+// apiWith never retries, so that a test sees each refusal.
+func (s *server) apiWith(token string) *client.Client {
+	made := must(client.New(s.http, token))
+	made.Retries = 0
+	return made
+}
 
 func (s *server) post(path, body string) response {
 	s.t.Helper()

@@ -18,7 +18,7 @@ import (
 
 func (s *server) newKey(project string, limits api.Limits) (api.Key, *client.Client) {
 	key := must(s.api().CreateKey(s.t.Context(), api.CreateKey{Project: project, Limits: &limits}))
-	return key, must(client.New(s.http, key.Key))
+	return key, s.apiWith(key.Key)
 }
 
 func projectsOf(t *testing.T, hutch *client.Client) (projects []string) {

@@ -95,8 +95,12 @@ func findServer(ctx context.Context, address string, noDaemon bool) (*client.Cli
 		return nil, usageError{err}
 	}
 	if root := server.Root(); root.Scheme+"://"+strings.Replace(root.Host, "localhost", "127.0.0.1", 1) == local {
-		return client.New(address, localToken)
+		if server, err = client.New(address, localToken); err != nil {
+			return nil, err
+		}
 	}
+	// A command reports a refusal at once. Its caller knows whether to wait.
+	server.Retries = 0
 	return server, nil
 }
 

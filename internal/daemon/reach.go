@@ -35,7 +35,7 @@ func (p Place) Find(ctx context.Context) (*client.Client, api.Daemon, error) {
 		found, err = client.New("http://127.0.0.1", strings.TrimSpace(string(token)))
 	}
 	if err == nil {
-		found.HTTP = &http.Client{Transport: &http.Transport{DialContext: p.dial}}
+		found.HTTP, found.Retries = &http.Client{Transport: &http.Transport{DialContext: p.dial}}, 0
 		limited, cancel := context.WithTimeoutCause(ctx, patience, errors.New("the daemon does not answer"))
 		defer cancel()
 		status, err = found.Daemon(limited)

@@ -70,7 +70,7 @@ func (s *Server) mcpOptions(r *http.Request) (options mcp.Options, err error) {
 	}
 	policy.AllowHosts, policy.BlockHosts, options.Version = network.AllowHosts, network.BlockHosts, s.options.Version
 	if options.Server, err = client.New("http://localhost?project="+url.QueryEscape(query.Get("project")), credential(r)); err == nil {
-		options.Server.HTTP = &http.Client{Transport: inProcess{s, r.Clone(context.Background())}}
+		options.Server.HTTP, options.Server.Retries = &http.Client{Transport: inProcess{s, r.Clone(context.Background())}}, 0
 	}
 	return options, err
 }

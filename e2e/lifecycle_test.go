@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -217,6 +218,11 @@ func TestAsPidOneTheServerLeavesNoZombies(t *testing.T) {
 		}
 		client.close()
 		s.awaitRunning(0)
+	}
+	// As `docker exec` may, this leaves an orphan that the server never started.
+	orphaning := exec.Command("nsenter", "--user", "--pid", "--preserve-credentials", "--target", strings.Fields(s.processes()[0].String())[0], "setsid", "sh", "-c", "sleep 0.1 &")
+	if said, err := orphaning.CombinedOutput(); err != nil {
+		t.Fatalf("nsenter: %v: %s", err, said)
 	}
 	eventually(t, "no process is left, not even a zombie", alone)
 	eventually(t, "descriptors are back", func() bool { return descriptors() <= before })

@@ -21,6 +21,7 @@ import (
 	"github.com/tabhutch/tabhutch/internal/datadir"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/engine/locate"
+	"github.com/tabhutch/tabhutch/internal/jail"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/server"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -95,6 +96,7 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	// A log that nobody reads any more must not end the sessions.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	defer jail.ReapOrphans()()
 
 	ports := newPorts(cfg.Host)
 	defer ports.close()

@@ -92,3 +92,6 @@ func (*cgroup) prepare(*syscall.SysProcAttr) (func(func() error) error, error) {
 func (t *Tree) setFrozen(frozen bool) {
 	_ = syscall.Kill(-t.program.Pid, stopSignal(frozen)) // it may have exited
 }
+
+// ReapOrphans has nothing to do: only on Linux is a server PID 1.
+func ReapOrphans() (stop func()) { return func() {} }

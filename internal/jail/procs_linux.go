@@ -40,12 +40,20 @@ func measure(pids []int) host.Footprint {
 // descendants lists the processes beneath pid.
 func descendants(pid int) []int {
 	var pids []int
+	for _, child := range childrenOf(pid) {
+		pids = append(append(pids, child), descendants(child)...)
+	}
+	return pids
+}
+
+func childrenOf(pid int) []int {
+	var pids []int
 	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid)) // none once it has exited
 	for _, thread := range threads {
 		children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
 		for field := range strings.FieldsSeq(string(children)) {
 			if child, err := strconv.Atoi(field); err == nil {
-				pids = append(append(pids, child), descendants(child)...)
+				pids = append(pids, child)
 			}
 		}
 	}

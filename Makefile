@@ -69,3 +69,4 @@ $(TOOLS)/golangci-lint-$(GOLANGCI_LINT):
 	touch $@
 include sdk/sdk.mk
 include sdk/native.mk
+include deploy/dist.mk

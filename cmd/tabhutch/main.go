@@ -64,8 +64,14 @@ func run(args []string) int {
 	return exitFailed
 }
 
-// version is the module's, as the Go toolchain stamped it.
+// release is set by the linker, for builds that cannot see the repository's tags.
+var release string
+
+// version is the release, else the module's, as the Go toolchain stamped it.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(build.Main.Version, "v") {
 		return build.Main.Version[1:]
 	}

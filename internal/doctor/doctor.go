@@ -102,7 +102,7 @@ func SharedMemory(private bool) Finding {
 	return Good("/dev/shm", "browsers use their session folder; the host's (%s) is not used", size)
 }
 
-const allowNamespaces = "allow user namespaces: in Docker, a seccomp profile that permits clone and unshare; " +
+const allowNamespaces = "allow user namespaces: in Docker, the security_opt of deploy/compose.yml; " +
 	"on Ubuntu 23.10 and later, an AppArmor profile with `userns,`; elsewhere, sysctl user.max_user_namespaces above 0"
 
 // Isolation checks the tiers in force.

@@ -15,7 +15,8 @@ services:
     user: "0:0"
     read_only: true
     tmpfs: [/tmp]
-    cap_add: [SYS_ADMIN, NET_ADMIN, SYS_PTRACE, SYS_RESOURCE, CHECKPOINT_RESTORE]
+    # SYS_TIME is for the clock offsets of a restored browser.
+    cap_add: [SYS_ADMIN, NET_ADMIN, SYS_PTRACE, SYS_TIME]
     security_opt:
       - seccomp=unconfined
       - apparmor=unconfined

@@ -73,6 +73,13 @@ func TestBranchesCarryOnAndThenGoTheirOwnWays(t *testing.T) {
 			for _, renderer := range matching(s.processes(), isRenderer) {
 				equal(t, "a renderer's seccomp filters", renderer.status("Seccomp_filters"), "2")
 			}
+			for _, each := range s.processes() {
+				for _, info := range must(filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", each.pid))) {
+					if text, _ := os.ReadFile(info); strings.Contains(string(text), "inotify wd:") {
+						t.Errorf("%v watches a file, so it could not be dumped in a container", each)
+					}
+				}
+			}
 
 			branches := s.branch("a", api.Branch{Count: 2}, api.MemoryFidelity)
 			p.carriesOn(9)

@@ -93,9 +93,6 @@ func (p *plan) restrictThread() error {
 	// keep their share of the CPU but do not preempt on each wake, which saves a
 	// tenth of a session's CPU time. It is only a hint, so a refusal is no error.
 	_ = unix.SchedSetAttr(0, &unix.SchedAttr{Policy: unix.SCHED_BATCH, Nice: currentNice()}, 0)
-	if p.Dumpable {
-		return denyProtectionKeys()
-	}
 	if p.Landlock {
 		return p.enterLandlock()
 	}

@@ -62,17 +62,33 @@ func (t *Tree) Continue() { signalAll(descendants(t.init.Pid), syscall.SIGCONT) 
 // keepPidsApart makes new pids start where those of an init and its tools never reach, so that they are free in any fresh tree.
 func keepPidsApart() error { return os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte("999"), 0) }
 
-// denyProtectionKeys keeps the calling thread's children from a feature that a restore would silently lose.
-func denyProtectionKeys() error {
+// forkDumpable starts the program from a thread of its own, which then ends, so that commands are spared its filter.
+func (w *warden) forkDumpable(fork func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if err := errors.Join(w.restrictThread(), denyUnsavable()); err != nil {
+			done <- err
+			return
+		}
+		done <- fork()
+	}()
+	return <-done
+}
+
+// denyUnsavable keeps the calling thread's children from protection keys, which a restore would silently lose,
+// and from watching files, which cannot be dumped where they are on overlayfs, as in a container.
+func denyUnsavable() error {
 	filter := []unix.SockFilter{
 		{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_INOTIFY_ADD_WATCH, Jt: 1},
 		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: unix.SYS_PKEY_ALLOC, Jf: 1},
 		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSPC)},
 		{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW},
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return fmt.Errorf("deny protection keys: %w", errno)
+		return fmt.Errorf("deny what a dump cannot save: %w", errno)
 	}
 	return nil
 }

@@ -49,6 +49,8 @@ func (*Tree) Continue() {}
 
 func keepPidsApart() error { return errors.ErrUnsupported }
 
+func (*warden) forkDumpable(func() error) error { return errors.ErrUnsupported }
+
 func (*warden) runAsRoot(request, []*os.File) (child, error) { return child{}, errors.ErrUnsupported }
 
 func (*Tree) enforce(Limits) {}

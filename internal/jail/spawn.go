@@ -160,7 +160,7 @@ func (w *warden) run(r request, files []*os.File) (started child, handover []*os
 	if err != nil {
 		return started, handover, fmt.Errorf("open the session's cgroup: %w", err)
 	}
-	w.onConfinedThread(func() {
+	fork := func() (err error) {
 		started, err = w.children.start(func() (pid int, err error) {
 			err = inGroup(func() (err error) {
 				pid, err = forkExec(r.Argv, env["PATH"], process)
@@ -168,7 +168,13 @@ func (w *warden) run(r request, files []*os.File) (started child, handover []*os
 			})
 			return pid, err
 		})
-	})
+		return err
+	}
+	if r.First && w.Dumpable {
+		err = w.forkDumpable(fork)
+	} else {
+		w.onConfinedThread(func() { err = fork() })
+	}
 	if err != nil {
 		err = fmt.Errorf("run %.200s: %w", r.Argv[0], err)
 	}

@@ -70,3 +70,4 @@ $(TOOLS)/golangci-lint-$(GOLANGCI_LINT):
 include sdk/sdk.mk
 include sdk/native.mk
 include deploy/dist.mk
+include examples/examples.mk

@@ -12,7 +12,7 @@ export default defineConfig(
   { files: ['internal/**'], languageOptions: { globals: globals.browser } },
   // These share one scope, which the type checker knows and the linter does not.
   { files: ['internal/agent/page/*.js', 'internal/live/viewer/*.js'], languageOptions: { sourceType: 'script' }, rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }], 'no-redeclare': 'off' } },
-  { files: ['e2e/**/*.ts'], extends: [ts.configs.recommended] },
+  { files: ['e2e/**/*.ts', 'examples/*.ts'], extends: [ts.configs.recommended] },
   {
     files: ['bench/**/*.ts', 'sdk/typescript/**/*.ts'],
     extends: [ts.configs.recommendedTypeChecked],

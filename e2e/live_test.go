@@ -186,6 +186,19 @@ func playback(t *testing.T, video string) (seconds float64, colours string) {
 	return must(strconv.ParseFloat(strings.TrimSpace(string(length)), 64)), colours
 }
 
+func TestAWatchedHeadedSessionKeepsItsMemory(t *testing.T) {
+	t.Parallel()
+	a := newActor(t, start(t, withCRIU(t, with("POOL_MIN_READY=0"))), `{"name":"a","kind":"chromium","fidelity":"memory"}`)
+	a.open(`<body style="background: red"><button onclick="document.body.style.background = 'blue'; say('pressed')">Go</button>`)
+	view := watch(t, a.session.ViewURL)
+	view.until(redFrame)
+	a.do("evaluate", "say('before')")
+	a.sleep(a.session.ID)
+	a.do("click", "Go")
+	a.heard("before,pressed")
+	view.until(blueFrame)
+}
+
 func TestAWatchedSessionBranchesWithItsMemory(t *testing.T) {
 	t.Parallel()
 	a := newActor(t, start(t, withCRIU(t, with("POOL_MIN_READY=0"))), `{"name":"a","fidelity":"memory","record":true}`)

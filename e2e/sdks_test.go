@@ -29,17 +29,15 @@ func newSDKTrial(t *testing.T, folder string) sdkTrial {
 	return trial
 }
 
-func (s sdkTrial) run(dir string, argv ...string) string {
+func (s sdkTrial) run(dir string, argv ...string) {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(s.t.Context(), 4*patience)
 	defer cancel()
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	command.Dir, command.Env = dir, s.env
-	output, err := command.CombinedOutput()
-	if err != nil {
+	if output, err := command.CombinedOutput(); err != nil {
 		s.t.Fatalf("%s: %v\n%s", strings.Join(argv, " "), err, output)
 	}
-	return string(output)
 }
 
 func (s sdkTrial) installed(patterns ...string) {

@@ -95,6 +95,8 @@ type Hub struct {
 	awake  context.Context
 	source Source
 	cast   *cast
+	// aside says that no cast may run.
+	aside bool
 	// console is as it was last read.
 	console []api.ConsoleEntry
 }
@@ -128,6 +130,13 @@ func (h *Hub) Attended() bool {
 // Wait returns once nothing is attached, after the session has ended.
 func (h *Hub) Wait() { h.casting.Wait() }
 
+// StandAside lets go of the browser until resume is called. Watchers keep the last frame meanwhile.
+func (h *Hub) StandAside() (resume func()) {
+	h.change(func() { h.aside = true })
+	h.casting.Wait()
+	return func() { h.change(func() { h.aside = false }) }
+}
+
 // change makes one to the scene or to who is watching, and starts or stops the cast to suit.
 func (h *Hub) change(work func()) {
 	h.mu.Lock()
@@ -135,11 +144,11 @@ func (h *Hub) change(work func()) {
 	work()
 	h.scenes++
 	h.stir()
-	if h.cast != nil && (h.watchers == 0 || h.cast.life.Err() != nil && h.cast.awake != h.awake) {
+	if h.cast != nil && (h.watchers == 0 || h.aside || h.cast.life.Err() != nil && h.cast.awake != h.awake) {
 		h.cast.stop()
 		h.cast, h.scene.Dialog, h.scene.Prompts = nil, nil, Prompts{}
 	}
-	if h.cast == nil && h.watchers > 0 && h.isAwake() {
+	if h.cast == nil && h.watchers > 0 && !h.aside && h.isAwake() {
 		h.cast, h.scene.Problem = newCast(h), ""
 		h.casting.Go(h.cast.run)
 	}
@@ -211,7 +220,7 @@ func (h *Hub) Glance(ctx context.Context) []byte {
 	var latest []byte
 	_ = h.await(ctx, func() bool {
 		latest = h.frame.JPEG
-		return !h.isAwake() || h.scene.Problem != "" || h.cast.framed || h.cast.listed && h.cast.allBlank()
+		return h.cast == nil || !h.isAwake() || h.scene.Problem != "" || h.cast.framed || h.cast.listed && h.cast.allBlank()
 	})
 	return latest
 }

@@ -89,6 +89,10 @@ func (s *Session) dump(ctx context.Context, b *running) (*checkpoint.Memory, err
 	// It is never called off: CRIU has its own code in each process meanwhile, and only it can take that out.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*captureLimit)
 	defer cancel()
+	if s.spec.Kind == api.Headed {
+		// CRIU refuses a connection to the X server from outside.
+		defer s.hub.StandAside()()
+	}
 	// A page that is too busy now is noted in the branch, if it still is then.
 	_, err := b.reseed(ctx, false)
 	var memory *checkpoint.Memory

@@ -67,6 +67,7 @@ type Browser struct {
 	Project string `json:"project"`
 	CreateBrowser
 	BranchOf  string `json:"branch_of,omitempty" doc:"The id of the session that it is a branch of."`
+	Node      string `json:"node,omitempty" doc:"In a fleet, the node that has it now."`
 	State     State  `json:"state" enum:"starting,awake,paused,asleep,ended"`
 	EndReason string `json:"end_reason,omitempty"`
 

@@ -41,15 +41,17 @@ const (
 	Internal    Code = "internal"
 	StoreFailed Code = "store_failed"
 	PortClosed  Code = "port_closed"
+	NodeLost    Code = "node_lost"
 	PageFailed  Code = "page_failed"
 
-	UnderPressure  Code = "pressure"
-	ThreadLimit    Code = "thread_limit"
-	QueueFull      Code = "queue_full"
-	QueueTimeout   Code = "queue_timeout"
-	Draining       Code = "draining"
-	LaunchFailed   Code = "launch_failed"
-	SingleUseSpent Code = "single_use_spent"
+	UnderPressure    Code = "pressure"
+	ThreadLimit      Code = "thread_limit"
+	QueueFull        Code = "queue_full"
+	QueueTimeout     Code = "queue_timeout"
+	Draining         Code = "draining"
+	LaunchFailed     Code = "launch_failed"
+	FleetUnavailable Code = "unavailable"
+	SingleUseSpent   Code = "single_use_spent"
 )
 
 // Status is the HTTP status that carries c.
@@ -73,9 +75,9 @@ func (c Code) Status() int {
 		return http.StatusTooManyRequests
 	case JobTimeout:
 		return http.StatusRequestTimeout
-	case PortClosed, PageFailed:
+	case PortClosed, PageFailed, NodeLost:
 		return http.StatusBadGateway
-	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent:
+	case UnderPressure, ThreadLimit, QueueFull, QueueTimeout, Draining, LaunchFailed, SingleUseSpent, FleetUnavailable:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError

@@ -18,7 +18,7 @@ func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
 		{"api", "policy", "recent"},
 		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate", "xscreen", "video", "dashboard"},
-		{"project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},
+		{"fleet", "project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},
 		{"criu", "share", "drive"},
 		{"engine", "gate", "localpath", "emulation", "reseed", "machine"},
 		{"keeper", "state", "profile", "supply", "agent", "live", "runner", "mcp"},

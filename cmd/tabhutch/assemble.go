@@ -24,7 +24,7 @@ import (
 func becomeInitIfAsked() { jail.Main() }
 
 func serverCommands() []*cobra.Command {
-	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand(), installCRIUCommand(), daemonCommand()}
+	return []*cobra.Command{serveCommand(), doctorCommand(), checkCommand(), migrateCommand(), installCRIUCommand(), daemonCommand()}
 }
 
 // sessionsFolder is where, in the data folder, each browser has a folder.

@@ -157,6 +157,7 @@ func runDaemon(command *cobra.Command, _ []string) error {
 	}
 	// These are for a server that others reach.
 	cfg.Host, cfg.Token, cfg.User, cfg.ExternalAddress, cfg.SessionDomain = "127.0.0.1", "", "", "", ""
+	cfg.Store, cfg.Blobs = config.Store{}, config.Blobs{}
 	cfg.TLS, cfg.Auth, cfg.Session.SingleUse = config.TLS{}, config.Auth{}, false
 	// The settings' paths are absolute by now, and it must not keep a folder in use.
 	if err := os.Chdir("/"); err != nil {

@@ -15,12 +15,8 @@ import (
 )
 
 // runUntilStopped serves until a signal comes or a single-use server is spent, and then drains.
-func runUntilStopped(ctx context.Context, options server.Options, listeners <-chan net.Listener, signals <-chan os.Signal, drainFor time.Duration) error {
-	edge := server.New(options)
-	web := &http.Server{
-		Handler: edge, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelDebug),
-	}
+func runUntilStopped(ctx context.Context, options server.Options, edge *server.Server, listeners <-chan net.Listener, signals <-chan os.Signal, drainFor time.Duration) error {
+	web := webServer(edge, options.Log)
 	failed := make(chan error, cap(listeners))
 	for range cap(listeners) {
 		go func() { failed <- web.Serve(<-listeners) }()
@@ -55,13 +51,27 @@ func runUntilStopped(ctx context.Context, options server.Options, listeners <-ch
 		}
 	}()
 	options.Sessions.Drain(draining)
-
-	closing, cancelClosing := context.WithTimeout(ctx, time.Second)
-	defer cancelClosing()
-	if errors.Is(web.Shutdown(closing), context.DeadlineExceeded) {
-		_ = web.Close()
+	// Those who reach other nodes through this one have as long.
+	for edge.Forwarding() > 0 && draining.Err() == nil {
+		time.Sleep(20 * time.Millisecond)
 	}
+	shutDown(ctx, web)
 	edge.Wait()
 	options.Log.Info("stopped")
 	return err
+}
+
+func webServer(handler http.Handler, log *slog.Logger) *http.Server {
+	return &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+	}
+}
+
+func shutDown(ctx context.Context, web *http.Server) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if errors.Is(web.Shutdown(ctx), context.DeadlineExceeded) {
+		_ = web.Close()
+	}
 }

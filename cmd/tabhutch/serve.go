@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -86,7 +87,7 @@ func claim(ctx context.Context, cfg config.Config, place *daemon.Place, ports *p
 // serve runs a server, or with a place, the daemon. That still finds its browser and CRIU in the server's data folder.
 func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon.Place) error {
 	log, err := newLogger(cfg.Log)
-	if err != nil {
+	if err = cmp.Or(err, checkFleet(cfg)); err != nil {
 		return err
 	}
 	for _, note := range notes {
@@ -150,14 +151,14 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	options.Sessions = session.NewManager(session.Options{
 		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
 		Vault: options.Vault, ScratchDir: cell.Dir(), DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
-		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace, FFmpeg: cfg.Recording.FFmpegPath,
+		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace, FFmpeg: cfg.Recording.FFmpegPath, Tag: options.Fleet.Tag(),
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
 			trim.Reset(trimAfter)
 		},
 	})
 	options.Named, err = named.Open(ctx, named.Options{
-		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Vault: options.Vault, Log: log,
+		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Vault: options.Vault, Fleet: options.Fleet, Log: log,
 		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
 		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity), Isolation: api.Placement(cfg.Session.Isolation),
 	})
@@ -169,11 +170,17 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	if err != nil {
 		return err
 	}
+	edge := server.New(options)
+	leave, err := joinFleet(ctx, cfg, options, stored, edge)
+	defer leave()
+	if err != nil {
+		return err
+	}
 	announce(cfg, options, data, browser, ports.main())
 	if place == nil {
 		announceDashboard(cfg, options, data, ports.address("http"))
 	}
-	return runUntilStopped(ctx, options, ports.opened, signals, cfg.DrainTimeoutMs.Duration())
+	return runUntilStopped(ctx, options, edge, ports.opened, signals, cfg.DrainTimeoutMs.Duration())
 }
 
 func announce(cfg config.Config, options server.Options, data *datadir.Dir, browser locate.Browser, address net.Addr) {

@@ -50,6 +50,9 @@ type Config struct {
 	Proxy           Proxy      `key:"proxy"`
 	Jail            Jail       `key:"jail"`
 	Storage         Storage    `key:"storage"`
+	Store           Store      `key:"store"`
+	Blobs           Blobs      `key:"blobs"`
+	Fleet           Fleet      `key:"fleet"`
 	Checkpoint      Checkpoint `key:"checkpoint"`
 	Recording       Recording  `key:"recording"`
 	Prices          Prices     `key:"prices"`
@@ -138,6 +141,22 @@ type Lightpanda struct {
 type Storage struct {
 	Key         string `key:"key" doc:"The secret that encrypts them: at least 26 random characters. Unset: generated into the 0600 file 'key' in the data folder."`
 	SaveEveryMs Millis `key:"saveEveryMs" default:"10000" min:"1" doc:"How often an awake session's cookies, localStorage and tabs are saved, if it is named or writes a profile."`
+}
+
+// Store is where records are kept.
+type Store struct {
+	URL string `key:"url" doc:"The PostgreSQL that a fleet shares, as 'postgres://user:password@host/database'. Unset: SQLite, in the data folder."`
+}
+
+// Blobs is where saved state is kept.
+type Blobs struct {
+	URL string `key:"url" doc:"The bucket that a fleet shares, as 's3://bucket/prefix?endpoint=https://host&region=name'. Unset: the data folder."`
+}
+
+// Fleet is for a server that shares its stores.
+type Fleet struct {
+	Address string `key:"address" doc:"The 'host:port' at which the other nodes reach this one. It listens on that port for them alone."`
+	LeaseMs Millis `key:"leaseMs" default:"30000" min:"1000" doc:"How long a node keeps its sessions without reaching the database, and so how long those of a dead one are out of reach."`
 }
 
 // Recording governs videos.

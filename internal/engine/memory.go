@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/tabhutch/tabhutch/internal/criu"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/jail"
@@ -66,7 +68,7 @@ func (e *Engine) build(mode launchMode) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, e.options.Executable, info.Size(), info.ModTime().UnixNano(), e.flags(mode), e.options.CAFiles))), nil
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, e.options.Executable, info.Size(), info.ModTime().UnixNano(), e.flags(mode), e.options.CAFiles, cpu.X86, cpu.ARM64))), nil
 }
 
 // CanDump says that the browser's engine keeps memory.

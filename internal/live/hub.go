@@ -127,6 +127,13 @@ func (h *Hub) Attended() bool {
 	return h.controllers > 0
 }
 
+// Watched says that it has any watcher.
+func (h *Hub) Watched() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.watchers > 0
+}
+
 // Wait returns once nothing is attached, after the session has ended.
 func (h *Hub) Wait() { h.casting.Wait() }
 

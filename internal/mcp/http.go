@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	sessionHeader = "Mcp-Session-Id"
+	// SessionHeader has a conversation's id.
+	SessionHeader = "Mcp-Session-Id"
 	// idleLimit is how most conversations end: few clients say that they are leaving.
 	idleLimit = 30 * time.Minute
 	// maxOfProject keeps one project from taking all of maxConversations.
@@ -33,6 +34,8 @@ type Caller struct {
 // Hub holds conversations over streamable HTTP. It needs only its Log.
 type Hub struct {
 	Log *slog.Logger
+	// Tag starts each id.
+	Tag string
 
 	mu   sync.Mutex
 	open map[string]*remote
@@ -48,7 +51,7 @@ type remote struct {
 
 // Serve answers a POST or a DELETE, or returns why not. options is called if the request begins a conversation.
 func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, from Caller, options func() (Options, error)) error {
-	id := r.Header.Get(sessionHeader)
+	id := r.Header.Get(SessionHeader)
 	if id == "" {
 		wanted, err := options()
 		if err != nil {
@@ -72,7 +75,7 @@ func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, from Caller, options
 }
 
 func (h *Hub) begin(w http.ResponseWriter, r *http.Request, from Caller, options Options) error {
-	id := rand.Text()
+	id := h.Tag + rand.Text()
 	c := newConversation(from.Life, id, options)
 	made := &remote{caller: from}
 	// The check of Host is for servers that ask for no credential, and would refuse a proxy on this machine.

@@ -59,7 +59,7 @@ func (r *Registry) Checkpoint(ctx context.Context, source View) (api.Checkpoint,
 	if err != nil {
 		return api.Checkpoint{}, fmt.Errorf("record a checkpoint: %w", err)
 	}
-	e.account.Keep(shown.ID, shown.Bytes)
+	e.account.KeepRecorded(shown.ID, shown.Bytes)
 	return shown, nil
 }
 
@@ -68,7 +68,7 @@ func (r *Registry) chargeCheckpoints(ctx context.Context) error {
 	for query := (store.CheckpointQuery{Limit: 1000}); ; {
 		page, next, err := r.options.Store.Checkpoints(ctx, query)
 		for _, c := range page {
-			r.options.Projects.Account(c.Project).Keep(c.ID, c.Bytes)
+			r.options.Projects.Account(c.Project).KeepRecorded(c.ID, c.Bytes)
 		}
 		if query.After = next; err != nil || next == 0 {
 			return err
@@ -102,7 +102,7 @@ func (r *Registry) DeleteCheckpoint(ctx context.Context, viewer project.Viewer, 
 		err = r.options.Store.DeleteCheckpoint(ctx, id)
 	}
 	if err == nil {
-		r.options.Projects.Account(found.Project).Keep(id, 0)
+		r.options.Projects.Account(found.Project).KeepRecorded(id, 0)
 	}
 	return err
 }

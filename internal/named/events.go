@@ -3,10 +3,13 @@
 package named
 
 import (
+	"context"
+	"fmt"
 	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/project"
 )
 
@@ -34,12 +37,37 @@ func (r *Registry) Subscribe(viewer project.Viewer) (changes <-chan api.Event, s
 	}
 }
 
-func (e *events) publish(session api.Browser) {
+func (r *Registry) publish(session api.Browser) {
 	change := api.Event{ID: session.ID, Project: session.Project, Name: session.Name, State: session.State, EndReason: session.EndReason, Time: time.Now().UTC()}
+	r.events.publish(change)
+	change.EndReason = fmt.Sprintf("%.1000s", change.EndReason)
+	r.options.Fleet.Announce(cdp.Marshal(change))
+}
+
+// Listen passes on the other nodes' events until ctx ends.
+func (r *Registry) Listen(ctx context.Context) {
+	r.options.Fleet.Listen(ctx, func(news []byte) {
+		if change := new(api.Event); cdp.Unmarshal(news, change) == nil {
+			r.events.publish(*change)
+		}
+	}, r.events.cutOff)
+}
+
+// cutOff has every subscriber list again.
+func (e *events) cutOff() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for queue := range e.subscribers {
+		close(queue)
+	}
+	clear(e.subscribers)
+}
+
+func (e *events) publish(change api.Event) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for queue, viewer := range e.subscribers {
-		if !viewer.Sees(session.Project) {
+		if !viewer.Sees(change.Project) {
 			continue
 		}
 		select {

@@ -10,11 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/egress"
+	"github.com/tabhutch/tabhutch/internal/fleet"
 	"github.com/tabhutch/tabhutch/internal/profile"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -29,6 +31,7 @@ type Options struct {
 	Projects *project.Registry
 	Profiles *profile.Registry
 	Vault    *vault.Vault
+	Fleet    *fleet.Fleet
 	// ScratchDir is where a memory layer is unpacked.
 	ScratchDir string
 	// These are the defaults.
@@ -48,6 +51,8 @@ type Registry struct {
 	mu sync.Mutex
 	// live holds each session that has not ended, under its id and under its nameKey.
 	live map[string]*entry
+	// taking holds, by id, what is closed once this node has taken a session on, or has failed to.
+	taking map[string]chan struct{}
 }
 
 func nameKey(project, name string) string { return project + "/" + name }
@@ -61,6 +66,8 @@ type entry struct {
 	session *session.Session
 	record  api.Browser
 	local   bool
+	// left is closed once a node of a fleet has handed it back.
+	left chan struct{}
 
 	// recording is held while the record is written. saved is what it says, as of updated.
 	recording sync.Mutex
@@ -68,16 +75,22 @@ type entry struct {
 	updated   time.Time
 }
 
-// View is a session as the API shows it. Session is nil if it has ended.
+// View is a session as the API shows it. Secret is empty if it has ended, and Session is nil then or if it is on another node.
 type View struct {
 	api.Browser
-	Session *session.Session
-	Secret  string
+	Session *session.Session `json:"-"`
+	Secret  string           `json:"secret"`
 }
 
 // Open makes a Registry, with the sessions that an earlier server left, all asleep.
 func Open(ctx context.Context, options Options) (*Registry, error) {
-	r := &Registry{options: options, live: map[string]*entry{}}
+	r := &Registry{options: options, live: map[string]*entry{}, taking: map[string]chan struct{}{}}
+	if f := options.Fleet; f != nil {
+		fleet.Handle(f, "views", r.viewsHere)
+		fleet.Handle(f, "branch", r.breed)
+		fleet.Handle(f, "cull", r.cull)
+		return r, nil
+	}
 	if err := errors.Join(r.revive(ctx), r.chargeCheckpoints(ctx)); err != nil {
 		return nil, fmt.Errorf("read the sessions: %w", err)
 	}
@@ -88,9 +101,15 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 // wakes that session instead, unless the request contradicts it. However many race, one makes it.
 func (r *Registry) Create(ctx context.Context, account *project.Account, request api.CreateBrowser, local bool) (_ View, created bool, err error) {
 	for {
+		if err := r.placeNew(ctx, account, request.Name); err != nil {
+			return View{}, false, err
+		}
 		e, created := r.claim(account, request, local)
 		if created {
-			err = r.make(ctx, e, nil)
+			// Another node may have made it meanwhile.
+			if err = r.make(ctx, e, nil); errors.Is(err, store.ErrTaken) {
+				continue
+			}
 			return r.view(e), true, err
 		}
 		select {
@@ -106,7 +125,7 @@ func (r *Registry) Create(ctx context.Context, account *project.Account, request
 		}
 		err := e.session.Wake(ctx)
 		switch ending := e.session.Ending(); {
-		case ending != nil && ending.Cause == session.Shutdown:
+		case ending != nil && ending.Cause == session.Shutdown && r.options.Fleet == nil:
 			return View{}, false, errStopping()
 		case ending != nil:
 			<-e.session.Gone() // and its name with it
@@ -141,7 +160,7 @@ func (r *Registry) spec(ctx context.Context, e *entry, hasCopy bool) (spec sessi
 	spec.BeforeLaunch = func(ctx context.Context) error { return r.options.CheckNetwork(ctx, e.account, network) }
 	readOnly := e.request.ProfileReadOnly != nil && *e.request.ProfileReadOnly
 	if spec.Keeping.Profile = e.request.Profile != ""; spec.Keeping.Profile && (!readOnly || !hasCopy) {
-		err = spec.UseProfile(ctx, r.options.Profiles, e.request.Profile, readOnly)
+		err = spec.UseProfile(ctx, r.options.Profiles, e.request.Profile, e.record.ID, readOnly)
 	}
 	toProfile := spec.Keeping.Save
 	spec.Keeping.Periodic, spec.Keeping.Save = true, func(ctx context.Context, saved session.Saved) error {
@@ -207,13 +226,19 @@ func (r *Registry) add(ctx context.Context, e *entry, s *session.Session, spec s
 	secret, _ := s.Secret()
 	sealed, err := r.seal(s.ID, secrets{Request: e.request, Local: e.local, Secret: secret, Saved: e.saved})
 	if err == nil {
-		err = r.options.Store.Add(ctx, e.record, sealed)
+		// So that nobody who finds its record takes it on a second time.
+		r.mu.Lock()
+		r.live[s.ID] = e
+		r.mu.Unlock()
+		err = r.options.Store.Add(ctx, e.record, secret, sealed)
 	}
-	if err != nil {
+	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrTaken) && r.options.Fleet != nil {
+		return err
+	} else if err != nil {
 		return api.Errorf(api.StoreFailed, "the session could not be recorded: %v", err)
 	}
 	r.enrol(e, s)
-	r.events.publish(e.record)
+	r.publish(e.record)
 	return nil
 }
 
@@ -223,13 +248,20 @@ func (r *Registry) enrol(e *entry, s *session.Session) {
 	if e.session, r.live[s.ID] = s, e; e.request.Name != "" {
 		r.live[nameKey(e.account.Name, e.request.Name)] = e
 	}
+	if s.Seen(); r.options.Fleet != nil {
+		e.left = make(chan struct{})
+		go r.handBack(e)
+	}
 }
 
 func (r *Registry) forget(e *entry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.live, nameKey(e.account.Name, e.request.Name))
-	delete(r.live, e.record.ID)
+	for _, key := range []string{nameKey(e.account.Name, e.request.Name), e.record.ID} {
+		if r.live[key] == e {
+			delete(r.live, key)
+		}
+	}
 }
 
 func (r *Registry) view(e *entry) View {
@@ -257,6 +289,7 @@ func (r *Registry) view(e *entry) View {
 		return v
 	}
 	v.Session, v.Secret, v.Clients, v.StuckTabs = e.session, status.Secret, status.Clients, status.StuckTabs
+	v.Node = r.options.Fleet.Tag()
 	return v
 }
 
@@ -271,10 +304,16 @@ func (r *Registry) find(project, idOrName string) *entry {
 
 // Get looks a session up, and never wakes it. A name is the viewer's project's.
 func (r *Registry) Get(ctx context.Context, viewer project.Viewer, idOrName string) (v View, err error) {
-	if e := r.find(viewer.Account.Name, idOrName); e != nil {
+	e, record, err := r.locate(ctx, viewer, idOrName)
+	if v.Browser = record; e != nil {
 		v = r.view(e)
-	} else {
-		v.Browser, err = r.options.Store.Get(ctx, viewer.Account.Name, idOrName)
+	}
+	if e != nil && !r.options.Fleet.Sure() {
+		return View{}, fleet.ErrUnsure()
+	}
+	// One that belongs to a connection has no record.
+	if tagged, isID := strings.CutPrefix(idOrName, session.IDPrefix); isID && (errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrUnavailable)) {
+		err = cmp.Or(r.options.Fleet.Home(ctx, tagged), err)
 	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && !viewer.Sees(v.Project) {
 		return View{}, api.Errorf(api.NotFound, "no such session: none has that id or name")
@@ -304,5 +343,5 @@ func (r *Registry) List(ctx context.Context, query store.Query) ([]View, int64, 
 			views[i] = View{Browser: record}
 		}
 	}
-	return views, next, err
+	return views, next, cmp.Or(err, r.viewsElsewhere(ctx, views))
 }

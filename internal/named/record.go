@@ -31,7 +31,7 @@ func (r *Registry) seal(id string, hidden secrets) (store.Sealed, error) {
 
 // revive takes on the sessions that an earlier server left.
 func (r *Registry) revive(ctx context.Context) error {
-	left, err := r.options.Store.AllUnended(ctx)
+	left, err := r.options.Store.Unended(ctx)
 	if err != nil {
 		return err
 	}
@@ -43,12 +43,16 @@ func (r *Registry) revive(ctx context.Context) error {
 	return nil
 }
 
-func (r *Registry) reviveOne(ctx context.Context, record store.Unended) error {
-	var hidden secrets
+func (r *Registry) unseal(record store.Unended) (hidden secrets, err error) {
 	plain, err := r.options.Vault.Unseal(record.ID, record.Sealed)
 	if err == nil {
 		err = json.Unmarshal(plain, &hidden)
 	}
+	return hidden, err
+}
+
+func (r *Registry) reviveOne(ctx context.Context, record store.Unended) error {
+	hidden, err := r.unseal(record)
 	if err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (r *Registry) update(ctx context.Context, e *entry, change func(*session.Sa
 	}
 	record := e.record
 	record.State, record.Usage = api.Asleep, e.session.Status().Usage
-	if err := r.options.Store.Update(ctx, record, sealed); err != nil {
+	if err := r.options.Store.Update(ctx, record, secret, sealed); err != nil {
 		return err
 	}
 	e.saved, e.updated = saved, time.Now()
@@ -125,19 +129,22 @@ func (r *Registry) changed(e *entry, state api.State) {
 	case state == api.Ended && shown.State == api.Ended:
 		e.recording.Lock()
 		err = r.recordEnd(ctx, shown)
-		e.recording.Unlock()
-		r.forget(e)
+		// In a fleet, it is forgotten when its lease has been given up.
+		if e.recording.Unlock(); r.options.Fleet == nil {
+			r.forget(e)
+		}
 	}
 	if err != nil {
 		r.options.Log.Error("record a session", "session", shown.ID, "error", err)
 	}
-	r.events.publish(shown)
+	r.publish(shown)
 }
 
 // recordLife is how long an ended session can still be looked up.
 const recordLife = 7 * 24 * time.Hour
 
 func (r *Registry) recordEnd(ctx context.Context, record api.Browser) error {
+	record.Node = ""
 	if err := r.options.Store.End(ctx, record); err != nil {
 		return err
 	}
@@ -149,12 +156,19 @@ func (r *Registry) Delete(ctx context.Context, found View) error {
 	if found.Session != nil {
 		found.Session.Delete()
 	}
+	if e := r.find("", found.ID); e != nil && e.left != nil {
+		<-e.left
+	}
 	// The server may be stopping, or the disk may have been full.
 	record, err := r.options.Store.Get(ctx, "", found.ID)
 	if err == nil && record.State != api.Ended {
 		if e := r.find("", found.ID); e != nil {
 			return errStopping()
 		}
+		if err := r.options.Fleet.Own(ctx, found.ID); err != nil {
+			return err
+		}
+		defer r.options.Fleet.Release(found.ID)
 		record.State, record.EndReason, record.EndedAt = api.Ended, "deleted", time.Now().UTC()
 		err = r.recordEnd(ctx, record)
 	}

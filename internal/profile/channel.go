@@ -28,14 +28,16 @@ const (
 // Tokens are in memory, and end with the server.
 type Channel struct {
 	vault *vault.Vault
+	// tag starts each token.
+	tag string
 
 	mu      sync.Mutex
 	parcels map[[sha256.Size]byte]*Parcel
 }
 
 // NewChannel makes a Channel.
-func NewChannel(v *vault.Vault) *Channel {
-	return &Channel{vault: v, parcels: map[[sha256.Size]byte]*Parcel{}}
+func NewChannel(v *vault.Vault, tag string) *Channel {
+	return &Channel{vault: v, tag: tag, parcels: map[[sha256.Size]byte]*Parcel{}}
 }
 
 type stage int
@@ -64,7 +66,7 @@ type Parcel struct {
 func (c *Channel) DropOff(ctx context.Context, account *project.Account, body io.Reader) (string, error) {
 	random := make([]byte, 32)
 	_, _ = rand.Read(random) // it never fails
-	token := base64.RawURLEncoding.EncodeToString(random)
+	token := c.tag + base64.RawURLEncoding.EncodeToString(random)[len(c.tag):]
 	key, p := sha256.Sum256([]byte(token)), &Parcel{channel: c, account: account, owner: "token/" + rand.Text(), stage: running}
 	if !c.reserve(key, p) {
 		return "", api.Errorf(api.ProfilesAtCapacity, "%d profile tokens are outstanding; retry when some have been picked up or have expired", maxTokens)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
+	"github.com/tabhutch/tabhutch/internal/fleet"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/store"
 	"github.com/tabhutch/tabhutch/internal/vault"
@@ -27,6 +28,7 @@ type Options struct {
 	Store    *store.Store
 	Vault    *vault.Vault
 	Projects *project.Registry
+	Fleet    *fleet.Fleet
 	// Bound is the most bytes that an import's storage folders may hold.
 	Bound int64
 }
@@ -44,6 +46,9 @@ type Registry struct {
 // Open makes a Registry, and charges each project for its profiles.
 func Open(ctx context.Context, options Options) (*Registry, error) {
 	r := &Registry{options: options, writers: map[store.ProfileName]*Use{}, failures: map[store.ProfileName]string{}}
+	if fleet.Handle(options.Fleet, "profile", r.answerWait); options.Fleet != nil {
+		return r, nil
+	}
 	for cursor := ""; ; {
 		page, err := r.List(ctx, "", cursor, 1000)
 		if err != nil {
@@ -59,7 +64,7 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 }
 
 func (r *Registry) charge(p api.Profile) {
-	r.options.Projects.Account(p.Project).Keep("profile/"+p.Name, p.Bytes)
+	r.options.Projects.Account(p.Project).KeepRecorded("profile/"+p.Name, p.Bytes)
 }
 
 // version is a store.Version that has been unsealed.
@@ -116,7 +121,10 @@ func (r *Registry) List(ctx context.Context, only, cursor string, limit int) (ap
 		}
 		page.Profiles, versions, after = append(page.Profiles, r.describe(name, versions[:n])), versions[n:], name
 	}
-	return page, err
+	if r.options.Fleet == nil || err != nil || len(page.Profiles) == 0 {
+		return page, err
+	}
+	return page, r.markInUse(ctx, page.Profiles)
 }
 
 func errNoProfile() error { return api.Errorf(api.NotFound, "no such profile") }
@@ -142,7 +150,7 @@ func (r *Registry) Read(ctx context.Context, account *project.Account, name stri
 
 // Import makes a file, in any of the formats, a profile's newest version.
 func (r *Registry) Import(ctx context.Context, account *project.Account, name string, body io.Reader) (_ api.Profile, created bool, err error) {
-	use, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name})
+	use, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name}, "")
 	if err != nil {
 		return api.Profile{}, false, err
 	}
@@ -163,7 +171,7 @@ func (r *Registry) Import(ctx context.Context, account *project.Account, name st
 
 // Delete removes a profile that no session may write. Sessions that have read it keep their copies.
 func (r *Registry) Delete(ctx context.Context, account *project.Account, name string) error {
-	use, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name})
+	use, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name}, "")
 	if err != nil {
 		return err
 	}
@@ -174,7 +182,7 @@ func (r *Registry) Delete(ctx context.Context, account *project.Account, name st
 		return errNoProfile()
 	}
 	if err == nil {
-		err = r.options.Store.ChangeVersions(ctx, nil, versions)
+		err = r.options.Store.ChangeVersions(ctx, use.name, nil, versions)
 	}
 	if err == nil {
 		use.Failed(nil)

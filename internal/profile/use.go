@@ -3,6 +3,7 @@
 package profile
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -68,13 +69,34 @@ func (r *Registry) awaitLeaver(ctx context.Context, name store.ProfileName) (err
 	r.mu.Unlock()
 	if writer != nil {
 		_, err = writer.await(ctx, readerGrace)
+	} else {
+		_, err = r.awaitElsewhere(ctx, r.options.Fleet.Holder(ctx, name.String()), name, readerGrace)
 	}
 	return err
 }
 
-func (r *Registry) lock(ctx context.Context, name store.ProfileName) (*Use, error) {
+func errBeingWritten(name store.ProfileName) error {
+	return api.Errorf(api.Conflict, "a session is writing the profile %q; end that one, or ask for a read-only copy", name.Name)
+}
+
+// lock is for a recorded session, or with an empty id for anybody else.
+func (r *Registry) lock(ctx context.Context, name store.ProfileName, session string) (*Use, error) {
+	u, err := r.lockHere(ctx, name, writerGrace)
+	if u == nil {
+		return nil, cmp.Or(err, errBeingWritten(name))
+	}
+	if err := r.lockEverywhere(ctx, name, session); err != nil {
+		u.Release()
+		return nil, err
+	}
+	return u, nil
+}
+
+// lockHere gives nil if this node has a writer that is staying.
+func (r *Registry) lockHere(ctx context.Context, name store.ProfileName, grace time.Duration) (*Use, error) {
 	u := &Use{registry: r, name: name, released: make(chan struct{})}
 	u.Release = sync.OnceFunc(func() {
+		r.options.Fleet.Release(name.String())
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.writers, name)
@@ -90,17 +112,16 @@ func (r *Registry) lock(ctx context.Context, name store.ProfileName) (*Use, erro
 		if writer == nil {
 			return u, nil
 		}
-		if free, err := writer.await(ctx, writerGrace); err != nil {
+		if free, err := writer.await(ctx, grace); !free {
 			return nil, err
-		} else if !free {
-			return nil, api.Errorf(api.Conflict, "a session is writing the profile %q; end that one, or ask for a read-only copy", name.Name)
 		}
 	}
 }
 
 // Write makes the caller a profile's one writer, and returns what it starts from. A new profile is blank.
-func (r *Registry) Write(ctx context.Context, account *project.Account, name string) (_ *Use, from checkpoint.Checkpoint, err error) {
-	u, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name})
+// session is the id of one that has a record already, or empty.
+func (r *Registry) Write(ctx context.Context, account *project.Account, name, session string) (_ *Use, from checkpoint.Checkpoint, err error) {
+	u, err := r.lock(ctx, store.ProfileName{Project: account.Name, Name: name}, session)
 	if err != nil {
 		return nil, from, err
 	}
@@ -155,7 +176,7 @@ func (u *Use) put(ctx context.Context, c checkpoint.Checkpoint, draft bool) (api
 	for _, v := range versions[kept:] {
 		old = append(old, v.Version)
 	}
-	if err := r.options.Store.ChangeVersions(ctx, []store.Version{next.Version}, old); err != nil {
+	if err := r.options.Store.ChangeVersions(ctx, u.name, []store.Version{next.Version}, old); err != nil {
 		return api.Profile{}, fmt.Errorf("record a profile: %w", err)
 	}
 	if u.draft = 0; draft {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/store"
 )
 
 // Account holds a project to its limits. Its refusals are *api.Error.
@@ -19,8 +20,11 @@ type Account struct {
 	month     string
 	used      api.Usage
 	unwritten map[string]api.Usage
-	// kept holds the bytes of each session and profile.
-	kept map[string]int64
+	// kept holds the bytes of each session and profile that is counted here, and unrecorded those that the store has yet to be told.
+	kept, unrecorded map[string]int64
+	// In a fleet, stored is the store's total, which counts in place of all that has a record. Otherwise peers is nil.
+	stored int64
+	peers  func() []store.Node
 }
 
 // Viewer is whoever makes a request: for one project, and perhaps with sight of all.
@@ -77,7 +81,7 @@ func (a *Account) Admit() (release func(), err error) {
 	if err := a.spent(); err != nil {
 		return nil, err
 	}
-	if reached(a.awake, a.limits.SessionsAwake) {
+	if reached(a.awakeEverywhere(), a.limits.SessionsAwake) {
 		return nil, a.refusal("sessions_awake", "retry when one has paused or ended")
 	}
 	a.awake++
@@ -104,6 +108,17 @@ func (a *Account) Keep(owner string, bytes int64) {
 	a.unwritten[a.month] = a.unwritten[a.month].Plus(api.Usage{})
 	if a.kept[owner] = bytes; bytes == 0 {
 		delete(a.kept, owner)
+	}
+}
+
+// KeepRecorded is Keep for what has a record, and so outlasts this server.
+func (a *Account) KeepRecorded(owner string, bytes int64) {
+	unlock := a.lock()
+	if known, counted := a.kept[owner]; a.peers != nil || !counted || known != bytes {
+		a.unrecorded[owner] = bytes
+	}
+	if unlock(); a.peers == nil {
+		a.Keep(owner, bytes)
 	}
 }
 

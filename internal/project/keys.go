@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,19 +27,40 @@ type Key struct {
 // digestOf needs no salt and no stretching: a key is 130 random bits.
 func digestOf(key string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(key))) }
 
-func (r *Registry) enrol(stored store.Key) {
-	key := &Key{Key: stored.Key, Account: r.Account(stored.Project)}
-	key.Life, key.revoke = context.WithCancel(context.Background())
+const keyPrefix = "thk_"
+
+func (r *Registry) enrol(stored store.Key) *Key {
+	account := r.Account(stored.Project)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.keys[stored.Digest] = key
+	if r.keys[stored.Digest] == nil {
+		key := &Key{Key: stored.Key, Account: account}
+		key.Life, key.revoke = context.WithCancel(context.Background())
+		r.keys[stored.Digest] = key
+	}
+	return r.keys[stored.Digest]
+}
+
+func (r *Registry) revoke(which func(digest string, key *Key) bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for digest, key := range r.keys {
+		if which(digest, key) {
+			key.revoke()
+			delete(r.keys, digest)
+		}
+	}
 }
 
 // FindKey returns the key that a request offers, or nil.
-func (r *Registry) FindKey(offered string) *Key {
+func (r *Registry) FindKey(ctx context.Context, offered string) (*Key, error) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.keys[digestOf(offered)]
+	known := r.keys[digestOf(offered)]
+	r.mu.Unlock()
+	if known != nil {
+		return known, nil
+	}
+	return r.findElsewhere(ctx, offered)
 }
 
 // CreateKey makes a key. Only its answer has the key itself.
@@ -48,7 +70,7 @@ func (r *Registry) CreateKey(ctx context.Context, request api.CreateKey) (api.Ke
 			return api.Key{}, err
 		}
 	}
-	secret := "thk_" + rand.Text()
+	secret := keyPrefix + rand.Text()
 	stored := store.Key{Digest: digestOf(secret), Key: api.Key{
 		ID: "key_" + strings.ToLower(rand.Text()[:16]), Project: request.Project, Name: request.Name, CreatedAt: time.Now().UTC(),
 	}}
@@ -61,30 +83,23 @@ func (r *Registry) CreateKey(ctx context.Context, request api.CreateKey) (api.Ke
 }
 
 // Keys lists the keys, oldest first.
-func (r *Registry) Keys() []api.Key {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	keys := []api.Key{}
-	for _, key := range r.keys {
-		keys = append(keys, key.Key)
+func (r *Registry) Keys(ctx context.Context) ([]api.Key, error) {
+	stored, err := r.options.Store.Keys(ctx)
+	keys := make([]api.Key, len(stored))
+	for i, key := range stored {
+		keys[i] = key.Key
 	}
 	slices.SortFunc(keys, func(a, b api.Key) int { return cmp.Or(a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.ID, b.ID)) })
-	return keys
+	return keys, err
 }
 
 // DeleteKey revokes a key.
 func (r *Registry) DeleteKey(ctx context.Context, id string) error {
-	if err := r.options.Store.DeleteKey(ctx, id); err != nil {
+	if err := r.options.Store.DeleteKey(ctx, id); errors.Is(err, store.ErrNotFound) {
+		return api.Errorf(api.NotFound, "no key has that id")
+	} else if err != nil {
 		return fmt.Errorf("delete a key: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for digest, key := range r.keys {
-		if key.ID == id {
-			key.revoke()
-			delete(r.keys, digest)
-			return nil
-		}
-	}
-	return api.Errorf(api.NotFound, "no key has that id")
+	r.revoke(func(_ string, key *Key) bool { return key.ID == id })
+	return nil
 }

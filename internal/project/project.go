@@ -26,7 +26,9 @@ type Prices struct{ CPUHour, GiBHour, GiBKept, GiBOut float64 }
 type Options struct {
 	Store  *store.Store
 	Prices Prices
-	Log    *slog.Logger
+	// Peers is nil unless this is a node of a fleet.
+	Peers func() []store.Node
+	Log   *slog.Logger
 }
 
 // Registry has every project.
@@ -34,6 +36,8 @@ type Registry struct {
 	options Options
 	stop    context.CancelFunc
 	writer  sync.WaitGroup
+	// refreshing is held while the meters are written or read back, so that none is counted twice or missed.
+	refreshing sync.Mutex
 
 	mu       sync.Mutex
 	accounts map[string]*Account
@@ -44,18 +48,12 @@ type Registry struct {
 // Open reads the projects.
 func Open(ctx context.Context, options Options) (*Registry, error) {
 	r := &Registry{options: options, accounts: map[string]*Account{}, keys: map[string]*Key{}}
-	projects, projectsErr := options.Store.Projects(ctx)
-	usage, usageErr := options.Store.Usage(ctx, thisMonth())
-	keys, keysErr := options.Store.Keys(ctx)
-	if err := errors.Join(projectsErr, usageErr, keysErr); err != nil {
-		return nil, fmt.Errorf("read the projects: %w", err)
+	if err := r.refresh(ctx); err != nil {
+		return nil, err
 	}
-	for _, p := range append([]api.Project{{Name: api.DefaultProject}}, projects...) {
-		a := r.Account(p.Name)
-		a.limits, a.used = p.Limits, api.Usage{}.Plus(usage[p.Name])
-	}
-	for _, key := range keys {
-		r.enrol(key)
+	every := writeEvery
+	if options.Peers != nil {
+		every = refreshEvery
 	}
 	ctx, r.stop = context.WithCancel(ctx)
 	r.writer.Go(func() {
@@ -63,9 +61,14 @@ func Open(ctx context.Context, options Options) (*Registry, error) {
 			select {
 			case <-ctx.Done():
 				stopped = true
-			case <-time.After(writeEvery):
+			case <-time.After(every):
 			}
-			if err := r.write(ctx); err != nil {
+			err := r.write(ctx)
+			if err == nil && options.Peers != nil && !stopped {
+				err = r.refresh(ctx)
+			}
+			// The heartbeat reports an outage.
+			if err != nil && !errors.Is(err, store.ErrUnavailable) {
 				options.Log.Error("record usage", "error", err)
 			}
 		}
@@ -84,16 +87,22 @@ func (r *Registry) Account(name string) *Account {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.accounts[name] == nil {
-		r.accounts[name] = &Account{Name: name, month: thisMonth(), unwritten: map[string]api.Usage{}, kept: map[string]int64{}}
+		r.accounts[name] = &Account{Name: name, month: thisMonth(), unwritten: map[string]api.Usage{}, kept: map[string]int64{}, unrecorded: map[string]int64{}, peers: r.options.Peers}
 	}
 	return r.accounts[name]
 }
 
 // Find returns the account of a project that exists, or nil.
-func (r *Registry) Find(name string) *Account {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.accounts[name]
+func (r *Registry) Find(ctx context.Context, name string) *Account {
+	find := func() *Account {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.accounts[name]
+	}
+	if find() == nil && r.options.Peers != nil {
+		_ = r.refresh(ctx) // it is then not found
+	}
+	return find()
 }
 
 func (r *Registry) all() []*Account {
@@ -103,11 +112,21 @@ func (r *Registry) all() []*Account {
 }
 
 func (r *Registry) write(ctx context.Context) (failures error) {
+	r.refreshing.Lock()
+	defer r.refreshing.Unlock()
 	for _, a := range r.all() {
 		unlock := a.lock()
-		unwritten, kept := a.unwritten, a.used.BytesKept
-		a.unwritten = map[string]api.Usage{}
+		unwritten, unrecorded, kept := a.unwritten, a.unrecorded, a.used.BytesKept
+		a.unwritten, a.unrecorded = map[string]api.Usage{}, map[string]int64{}
 		unlock()
+		if len(unrecorded) > 0 {
+			if err := r.options.Store.SetKept(ctx, a.Name, unrecorded); err != nil {
+				unlock := a.lock()
+				maps.Copy(unrecorded, a.unrecorded)
+				a.unrecorded, failures = unrecorded, errors.Join(failures, err)
+				unlock()
+			}
+		}
 		for month, usage := range unwritten {
 			usage.BytesKept = kept
 			if err := r.options.Store.AddUsage(ctx, a.Name, month, usage); err != nil {
@@ -122,6 +141,8 @@ func (r *Registry) write(ctx context.Context) (failures error) {
 
 // SetLimits replaces a project's limits, and makes it if it is new.
 func (r *Registry) SetLimits(ctx context.Context, name string, limits api.Limits) (api.Project, error) {
+	r.refreshing.Lock()
+	defer r.refreshing.Unlock()
 	if err := r.options.Store.SetLimits(ctx, name, limits); err != nil {
 		return api.Project{}, fmt.Errorf("record a project: %w", err)
 	}
@@ -132,7 +153,7 @@ func (r *Registry) SetLimits(ctx context.Context, name string, limits api.Limits
 }
 
 func (r *Registry) describe(a *Account) api.Project {
-	return api.Project{Name: a.Name, Limits: a.limits, SessionsAwake: a.awake, Usage: r.Priced(a.used)}
+	return api.Project{Name: a.Name, Limits: a.limits, SessionsAwake: a.awakeEverywhere(), Usage: r.Priced(a.used)}
 }
 
 // Priced adds the cost.

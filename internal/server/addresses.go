@@ -37,7 +37,7 @@ func (s *Server) publicAddress(r *http.Request) *url.URL {
 
 func (s *Server) fromTrustedProxy(r *http.Request) bool {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	return err == nil && slices.ContainsFunc(s.options.TrustedProxies, func(proxies netip.Prefix) bool {
+	return sentAs(r).forwarded || err == nil && slices.ContainsFunc(s.options.TrustedProxies, func(proxies netip.Prefix) bool {
 		return proxies.Contains(peer.Addr().Unmap())
 	})
 }
@@ -89,10 +89,10 @@ func browserSocket(root *url.URL, id string) string {
 
 // addressed adds its addresses to a session that has not ended.
 func (s *Server) addressed(r *http.Request, view named.View) api.Browser {
-	if view.Session != nil {
+	if view.Secret != "" {
 		root, safe := s.sessionAddress(r, view.Secret)
 		view.CDPURL, view.WSURL, view.FilesURL = root.String(), browserSocket(root, view.ID), root.JoinPath("files").String()
-		view.LiveURL, view.ViewURL = s.viewerAddresses(r, view.Session)
+		view.LiveURL, view.ViewURL = s.viewerAddresses(r, view.ID, view.Secret, view.Kind)
 		if !safe {
 			view.CDPURL = view.WSURL
 		}

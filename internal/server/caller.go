@@ -35,7 +35,8 @@ func callerOf(r *http.Request) caller {
 // identify returns a request that knows its caller, and whose context ends if the caller's key is deleted.
 func (s *Server) identify(r *http.Request) (_ *http.Request, done func(), err error) {
 	projects := s.options.Projects
-	who := caller{operator: s.options.Access.isToken(credential(r)), key: projects.FindKey(credential(r))}
+	who := caller{operator: s.options.Access.isToken(credential(r))}
+	who.key, err = projects.FindKey(r.Context(), credential(r))
 	ctx, cancel := context.WithCancelCause(r.Context())
 	done = func() { cancel(nil) }
 	switch named := r.URL.Query().Get("project"); {
@@ -47,7 +48,7 @@ func (s *Server) identify(r *http.Request) (_ *http.Request, done func(), err er
 			err = api.Errorf(api.Forbidden, "a key acts only for its own project")
 		}
 	case who.operator && named != "":
-		if who.Account = projects.Find(named); who.Account == nil {
+		if who.Account = projects.Find(ctx, named); who.Account == nil {
 			err = api.Errorf(api.NotFound, "no such project")
 		}
 	default:
@@ -60,7 +61,7 @@ func (s *Server) identify(r *http.Request) (_ *http.Request, done func(), err er
 func (s *Server) sessionOf(r *http.Request) (*session.Session, error) {
 	who := callerOf(r)
 	if found := s.options.Sessions.Find(r.PathValue("id")); found != nil && found.Ending() == nil && who.Sees(found.Account().Name) {
-		return found, nil
+		return s.here(found)
 	}
 	found, err := s.options.Named.Live(r.Context(), who.Viewer, r.PathValue("id"))
 	return found.Session, err

@@ -63,7 +63,7 @@ func (s *Server) branch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if ceiling := s.options.Pool.Status().Ceiling; wanted.Count > ceiling {
+	if ceiling := s.reading().Slots; wanted.Count > ceiling {
 		return api.Errorf(api.BadRequest, "count: this server has %d slots; ask for fewer at a time, or raise pool.maxSessions", ceiling)
 	}
 	branches, err := s.options.Named.Branch(r.Context(), source, wanted, s.options.Access.local(r))

@@ -37,6 +37,9 @@ func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
 	account := callerOf(r).Account
 	switch {
 	case wanted.resume != nil:
+		if err := s.options.Fleet.Home(r.Context(), *wanted.resume); err != nil {
+			return nil, err
+		}
 		return s.options.Sessions.Resume(*wanted.resume, account, s.peer(r))
 	case wanted.request.Name != "":
 		made, _, err := s.create(r, wanted.request, queryFields())
@@ -55,6 +58,12 @@ func (s *Server) grant(r *http.Request, wanted wish) (*session.Client, error) {
 
 // throwawaySpec takes the profile, if there is one, so the spec must be given to the manager.
 func (s *Server) throwawaySpec(r *http.Request, wanted wish) (spec session.Spec, err error) {
+	if err = s.options.Fleet.Roomier(r.Context()); wanted.profileToken != nil {
+		err = s.options.Fleet.Home(r.Context(), *wanted.profileToken)
+	}
+	if err != nil {
+		return spec, err
+	}
 	network, err := s.networkSpec(r, wanted.request.Network, queryFields())
 	if err != nil {
 		return spec, err
@@ -71,7 +80,7 @@ func (s *Server) throwawaySpec(r *http.Request, wanted wish) (spec session.Spec,
 	if wanted.profileToken != nil {
 		err = spec.UseToken(s.options.Channel, *wanted.profileToken, wanted.readOnly)
 	} else if wanted.request.Profile != "" {
-		err = spec.UseProfile(r.Context(), s.options.Profiles, wanted.request.Profile, wanted.readOnly)
+		err = spec.UseProfile(r.Context(), s.options.Profiles, wanted.request.Profile, "", wanted.readOnly)
 	}
 	return spec, err
 }
@@ -152,7 +161,7 @@ func (s *Server) peer(r *http.Request) session.Peer {
 		secret, _ := of.Secret()
 		root, _ := s.sessionAddress(r, secret)
 		info.FilesURL = root.JoinPath("files").String()
-		info.LiveURL, info.ViewURL = s.viewerAddresses(r, of)
+		info.LiveURL, info.ViewURL = s.viewerAddresses(r, of.ID, secret, of.Kind())
 		return info
 	}}
 	server, _ := r.Context().Value(http.LocalAddrContextKey).(net.Addr)

@@ -9,7 +9,6 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/dashboard"
 	"github.com/tabhutch/tabhutch/internal/doctor"
-	"github.com/tabhutch/tabhutch/internal/named"
 )
 
 // dashboardRoutes are /ui, and what it shows that no other route gives.
@@ -50,23 +49,16 @@ func (s *Server) doctor(w http.ResponseWriter, _ *http.Request) error {
 
 func (s *Server) reading() dashboard.Reading {
 	now := s.options.Pool.Status()
-	return dashboard.Reading{
+	sum := dashboard.Reading{
 		Running: now.Running, Contexts: now.Contexts.Running, Queued: now.Queued, Slots: now.Ceiling,
 		CPU: now.Load.CPUPercent, Memory: now.Load.Memory.Percent(), Meters: s.options.Projects.Meters(),
 	}
+	for _, peer := range s.options.Fleet.Peers() {
+		sum.Running, sum.Contexts, sum.Queued, sum.Slots = sum.Running+peer.Running, sum.Contexts+peer.Contexts, sum.Queued+peer.Queued, sum.Slots+peer.Slots
+	}
+	return sum
 }
 
 func (s *Server) load(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, http.StatusOK, s.history.Load(callerOf(r).Only()), nil)
-}
-
-func (s *Server) listConnections(w http.ResponseWriter, r *http.Request) error {
-	var views []named.View
-	for _, found := range s.options.Sessions.Connections(callerOf(r).Viewer) {
-		view := named.View{Browser: found.Describe(), Session: found}
-		view.Secret, _ = found.Secret()
-		view.Usage = s.options.Projects.Priced(view.Usage)
-		views = append(views, view)
-	}
-	return answer(w, http.StatusOK, api.Browsers{Browsers: s.allAddressed(r, views)}, nil)
 }

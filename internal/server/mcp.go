@@ -21,8 +21,11 @@ import (
 
 // mcpRoute takes no GET, which is for a server that has something to say unasked.
 func (s *Server) mcpRoute() route {
-	hub := &mcp.Hub{Log: s.options.Log}
+	hub := &mcp.Hub{Log: s.options.Log, Tag: s.options.Fleet.Tag()}
 	serve := func(w http.ResponseWriter, r *http.Request) error {
+		if err := s.options.Fleet.Home(r.Context(), r.Header.Get(mcp.SessionHeader)); err != nil {
+			return err
+		}
 		who := callerOf(r)
 		from := mcp.Caller{
 			Project: who.Account.Name, Life: context.Background(),
@@ -85,6 +88,7 @@ func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
 	r := request.Clone(request.Context())
 	r.Host, r.RemoteAddr, r.TLS, r.Header = p.first.Host, p.first.RemoteAddr, p.first.TLS, p.first.Header.Clone()
 	r.Header.Del("Content-Length")
+	r.Header.Del(mcp.SessionHeader)
 	maps.Copy(r.Header, request.Header)
 	if r.Body == nil {
 		r.Body = http.NoBody

@@ -57,6 +57,9 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	if err != nil {
 		return nil, api.Errorf(api.BadRequest, "the body must be JSON of at most %d bytes", limit)
 	}
+	// It may yet be forwarded.
+	sent := sentAs(r)
+	sent.Body, sent.ContentLength, sent.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	// The request may now take longer than a read would be given.
 	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 	if len(body) == 0 {

@@ -36,10 +36,12 @@ func signPass(id, secret string, port uint16, expires time.Time) string {
 }
 
 // checkPass returns what a pass grants, and a context that ends when it no longer does.
-func (s *Server) checkPass(pass string) (target *session.Session, port uint16, valid context.Context, done context.CancelFunc, err error) {
+func (s *Server) checkPass(ctx context.Context, pass string) (target *session.Session, port uint16, valid context.Context, done context.CancelFunc, err error) {
 	id, signed, _ := strings.Cut(pass, "-")
 	grant, _ := passEncoding().DecodeString(signed) // what is malformed fails the signature
-	if target = s.options.Sessions.Find(session.IDPrefix + id); target != nil && len(grant) > 6 {
+	if target, err = s.byID(ctx, session.IDPrefix+id); err != nil {
+		return nil, 0, nil, nil, err
+	} else if target != nil && len(grant) > 6 {
 		secret, unrotated := target.Secret()
 		port, expires := binary.BigEndian.Uint16(grant), time.Unix(int64(binary.BigEndian.Uint32(grant[2:])), 0)
 		if hmac.Equal([]byte(pass), []byte(signPass(target.ID, secret, port, expires))) && time.Now().Before(expires) {
@@ -71,7 +73,7 @@ const sandboxed = "sandbox allow-scripts allow-forms allow-popups allow-modals a
 // preview passes a request to the port that its pass grants.
 func (s *Server) preview(w http.ResponseWriter, r *http.Request) error {
 	pass, ownOrigin := r.PathValue("pass"), r.Context().Value(ownHostKey{}) != nil
-	target, port, valid, done, err := s.checkPass(pass)
+	target, port, valid, done, err := s.checkPass(r.Context(), pass)
 	if err != nil {
 		return err
 	}

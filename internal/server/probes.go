@@ -65,8 +65,12 @@ func (h health) reason() string {
 	}
 }
 
-func (s *Server) ready(w http.ResponseWriter, _ *http.Request) error {
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) error {
 	h := s.health()
+	// A node that is full still answers for the others, and one that has lost the database still serves connections.
+	if r.URL.Query().Get("fleet") == "1" {
+		h.pool.Running = 0
+	}
 	status := http.StatusOK
 	if !h.ready() {
 		status = http.StatusServiceUnavailable

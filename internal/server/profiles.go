@@ -109,6 +109,9 @@ func (s *Server) pickUpProfile(w http.ResponseWriter, r *http.Request) error {
 	if r.Method == http.MethodHead {
 		return api.Errorf(api.MethodNotAllowed, "this route takes GET")
 	}
+	if err := s.options.Fleet.Home(r.Context(), r.PathValue("token")); err != nil {
+		return err
+	}
 	left, err := s.options.Channel.PickUp(callerOf(r).Account, r.PathValue("token"))
 	if err != nil {
 		return err

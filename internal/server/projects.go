@@ -18,8 +18,9 @@ func (s *Server) createKey(w http.ResponseWriter, r *http.Request) error {
 	return answer(w, http.StatusCreated, key, err)
 }
 
-func (s *Server) listKeys(w http.ResponseWriter, _ *http.Request) error {
-	return answer(w, http.StatusOK, api.Keys{Keys: s.options.Projects.Keys()}, nil)
+func (s *Server) listKeys(w http.ResponseWriter, r *http.Request) error {
+	keys, err := s.options.Projects.Keys(r.Context())
+	return answer(w, http.StatusOK, api.Keys{Keys: keys}, err)
 }
 
 func (s *Server) deleteKey(w http.ResponseWriter, r *http.Request) error {

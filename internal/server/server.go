@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,12 +27,14 @@ import (
 	"github.com/tabhutch/tabhutch/internal/dashboard"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/engine"
+	"github.com/tabhutch/tabhutch/internal/fleet"
 	"github.com/tabhutch/tabhutch/internal/named"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/profile"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/socket"
+	"github.com/tabhutch/tabhutch/internal/store"
 	"github.com/tabhutch/tabhutch/internal/supply"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
@@ -44,6 +47,7 @@ type Options struct {
 	Profiles *profile.Registry
 	Channel  *profile.Channel
 	Vault    *vault.Vault
+	Fleet    *fleet.Fleet
 	Pool     *pool.Pool[*engine.Browser]
 	Supply   *supply.Supply
 	Engine   *engine.Engine
@@ -78,7 +82,8 @@ type Server struct {
 	schemas           *schemas
 	history           *dashboard.History
 	// sockets counts connections that net/http no longer knows of.
-	sockets sync.WaitGroup
+	sockets    sync.WaitGroup
+	forwarding atomic.Int64
 }
 
 // New makes a Server.
@@ -86,6 +91,7 @@ func New(options Options) *Server {
 	s := &Server{options: options, schemas: newSchemas()}
 	options.Metrics.observe(options.Pool, options.Supply, options.Sessions)
 	s.history = dashboard.NewHistory(s.reading)
+	fleet.Handle(options.Fleet, "connections", s.connectionsHere)
 	s.all = s.router(s.apiRoutes(), s.sessionRoutes(), s.daemonRoutes())
 	s.sessionsOnly = s.router(map[string]route{"/": {audience: secretHolder, refuse: refuseInText}}, s.sessionRoutes())
 	return s
@@ -107,6 +113,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Cache-Control", "no-store")
+	r = s.arrive(r)
 	at, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	onSessionPort := at != nil && s.options.SessionPort.is(at.Port)
 	if r, ownHost := s.byHostName(r, onSessionPort); ownHost || onSessionPort {
@@ -132,6 +139,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, target route) {
 		if err = s.options.Access.admit(r, target.audience); err == nil {
 			err = serve(w, r)
 		}
+	}
+	if elsewhere := new(fleet.Elsewhere); errors.As(err, &elsewhere) {
+		err = s.forward(w, r, elsewhere.Node)
 	}
 	if err == nil || connected.Err() != nil {
 		return
@@ -170,6 +180,9 @@ func (s *Server) refusalFor(ctx context.Context, err error) (refusal *api.Error)
 		return api.Errorf(api.Draining, "%v; retry", ending)
 	case ending != nil:
 		return api.Errorf(api.Conflict, "the session has ended or let its users go: %v", ending)
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, vault.ErrUnavailable), errors.Is(err, store.ErrFenced):
+		s.options.Log.Warn("serve a request", "error", err)
+		return api.Errorf(api.FleetUnavailable, "the database or the bucket is out of reach; retry")
 	case errors.Is(err, vault.ErrUnreadable):
 		return api.Errorf(api.StoreFailed, "%v", err)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

@@ -4,6 +4,7 @@ package server
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,12 +12,25 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/keeper"
 	"github.com/tabhutch/tabhutch/internal/session"
+	"github.com/tabhutch/tabhutch/internal/store"
 )
 
 // bySecret finds the session whose address a request is beneath.
 func (s *Server) bySecret(r *http.Request) (*session.Session, error) {
-	if found := s.options.Sessions.FindBySecret(r.PathValue("secret")); found != nil {
-		return found, nil
+	secret := r.PathValue("secret")
+	found := s.options.Sessions.FindBySecret(secret)
+	if found == nil || found.Ending() != nil {
+		err := s.options.Named.LocateSecret(r.Context(), secret)
+		// One that belongs to a connection has no record.
+		if found = s.options.Sessions.FindBySecret(secret); found == nil && (err == nil || errors.Is(err, store.ErrUnavailable)) {
+			err = cmp.Or(s.options.Fleet.Home(r.Context(), secret), err)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if found != nil {
+		return s.here(found)
 	}
 	return nil, api.Errorf(api.NotFound, "no such session: it has ended, or its address was rotated")
 }

@@ -29,12 +29,11 @@ func ticket(id, secret, role string) string {
 	return strings.TrimPrefix(id, session.IDPrefix) + "-" + passEncoding().EncodeToString(mac.Sum(nil)[:20])
 }
 
-func (s *Server) viewerAddresses(r *http.Request, of *session.Session) (liveURL, viewURL string) {
-	if _, err := of.Hub(); err != nil {
+func (s *Server) viewerAddresses(r *http.Request, id, secret string, kind api.Kind) (liveURL, viewURL string) {
+	if kind == api.Lightpanda {
 		return "", ""
 	}
-	secret, _ := of.Secret()
-	id, root := of.ID, s.publicAddress(r)
+	root := s.publicAddress(r)
 	// The daemon has no other port.
 	if s.options.Daemon != nil {
 		root, _ = s.sessionAddress(r, secret)
@@ -53,11 +52,14 @@ type admitted struct {
 }
 
 func (s *Server) withTicket(serve func(http.ResponseWriter, *http.Request, admitted) error) handler {
-	return func(w http.ResponseWriter, r *http.Request) (err error) {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		given := r.PathValue("ticket")
 		id, _, _ := strings.Cut(given, "-")
-		if found := s.options.Sessions.Find(session.IDPrefix + id); found != nil {
+		found, err := s.byID(r.Context(), session.IDPrefix+id)
+		if err != nil {
+			return err
+		} else if found != nil {
 			secret, valid := found.Secret()
 			is := func(role string) bool { return hmac.Equal([]byte(given), []byte(ticket(found.ID, secret, role))) }
 			if who := (admitted{Session: found, control: is("live"), valid: valid}); who.control || is("view") {

@@ -13,14 +13,14 @@ import (
 func (m *Manager) Find(id string) *Session {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.sessions[id]
+	return m.sessions[id].Seen()
 }
 
 // FindBySecret returns the live session with that secret, or nil.
 func (m *Manager) FindBySecret(secret string) *Session {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.bySecret[digestOf(secret)]
+	return m.bySecret[digestOf(secret)].Seen()
 }
 
 // Rotate gives the session a new secret, and disconnects its clients.
@@ -30,7 +30,7 @@ func (s *Session) Rotate() {
 	s.mu.Lock()
 	if m.sessions[s.ID] == s {
 		delete(m.bySecret, digestOf(s.secret))
-		s.secret = newSecret()
+		s.secret = m.newSecret()
 		m.bySecret[digestOf(s.secret)] = s
 	}
 	why := &Ending{Rotated, "the session's address was rotated"}

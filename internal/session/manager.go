@@ -41,6 +41,8 @@ type Options struct {
 	SingleUse bool
 	// Schemes may be opened beside the web's own.
 	Schemes []string
+	// Tag starts each id, after its prefix, and each secret and token.
+	Tag string
 	// FFmpeg is the setting recording.ffmpegPath.
 	FFmpeg string
 	// Trace logs how long getting a browser, and each navigation, takes.
@@ -149,9 +151,9 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 		spec.Keeping.release()
 		return nil, err
 	}
-	s := m.newSession(IDPrefix+newSecret()[:20], newSecret(), spec)
+	s := m.newSession(IDPrefix+m.newSecret()[:20], m.newSecret(), spec)
 	if spec.ResumeWindow > 0 {
-		s.ResumeToken = fmt.Sprintf("%x", digestOf(rand.Text()+rand.Text()))
+		s.ResumeToken = fmt.Sprintf("%s%x", m.options.Tag, digestOf(rand.Text()+rand.Text()))[:2*sha256.Size]
 	}
 	if err = m.options.Supply.Prove(ctx, spec.line()); err == nil {
 		err = m.enrol(s)

@@ -93,7 +93,7 @@ func (s *Session) Recount() {
 	defer s.meter.mu.Unlock()
 	if s.Ending() == nil {
 		s.meter.total.BytesKept = bytes
-		s.spec.Account.Keep(s.ID, bytes)
+		s.keep(bytes)
 	}
 }
 
@@ -102,5 +102,16 @@ func (s *Session) uncount() {
 	s.meter.mu.Lock()
 	defer s.meter.mu.Unlock()
 	s.meter.total.BytesKept = 0
-	s.spec.Account.Keep(s.ID, 0)
+	// One that lasts through a shutdown keeps all that it has.
+	if !s.spec.Lasting || s.Ending().Cause != Shutdown {
+		s.keep(0)
+	}
+}
+
+func (s *Session) keep(bytes int64) {
+	if s.spec.Lasting {
+		s.spec.Account.KeepRecorded(s.ID, bytes)
+	} else {
+		s.spec.Account.Keep(s.ID, bytes)
+	}
 }

@@ -10,13 +10,14 @@ import (
 
 // UseProfile has a session start from a named profile and, unless readOnly, be its one writer.
 // The spec must then be opened or revived, which sees to letting the profile go.
-func (s *Spec) UseProfile(ctx context.Context, profiles *profile.Registry, name string, readOnly bool) (err error) {
+func (s *Spec) UseProfile(ctx context.Context, profiles *profile.Registry, name, session string, readOnly bool) (err error) {
 	k := &s.Keeping
 	if k.Profile = true; readOnly {
 		k.From.Checkpoint, err = profiles.Read(ctx, s.Account, name, 0)
 	} else {
 		var use *profile.Use
-		if use, k.From.Checkpoint, err = profiles.Write(ctx, s.Account, name); err == nil {
+		if use, k.From.Checkpoint, err = profiles.Write(ctx, s.Account, name, session); err == nil {
+			k.leased = true
 			k.Periodic, k.AtEnd, k.Failed, k.gone = true, true, use.Failed, use.Release
 			k.opened = func(opened *Session) { use.HeldBy(opened.Leaving) }
 			k.Save = func(ctx context.Context, saved Saved) error {

@@ -70,7 +70,8 @@ func (s *Session) start(ctx context.Context, hibernated *running) (b *running, e
 		return s.launch(ctx, from)
 	}
 	b, failure := s.restore(ctx, from, image, hibernated)
-	if failure == nil || ctx.Err() != nil {
+	// Its memory is not given up for an outage.
+	if failure == nil || ctx.Err() != nil || errors.Is(failure, vault.ErrUnavailable) {
 		return b, failure
 	}
 	s.manager.options.Log.Warn("a session's memory could not be restored", "session", s.ID, "error", failure)
@@ -151,6 +152,8 @@ func launchRefusal(err error) error {
 	switch {
 	case errors.As(err, new(*api.Error)):
 		return err
+	case errors.Is(err, vault.ErrUnavailable):
+		return api.Errorf(api.FleetUnavailable, "%v; retry", vault.ErrUnavailable)
 	case errors.Is(err, vault.ErrUnreadable):
 		return api.Errorf(api.StoreFailed, "%v; restore the data folder from a backup, or import or delete what is damaged", err)
 	}

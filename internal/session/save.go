@@ -12,11 +12,14 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
+	"github.com/tabhutch/tabhutch/internal/store"
 )
 
 // Keeping says what a session starts from, and where its saves go. Its zero value is a blank session that keeps nothing.
 type Keeping struct {
-	From Saved
+	// leased says that it writes a named profile.
+	leased bool
+	From   Saved
 	// Image, if set, is From's memory layer. It must last until the session has first been woken.
 	Image *checkpoint.Memory
 	// Profile says that From is a profile's, which each client's first context gets too.
@@ -156,6 +159,9 @@ func (s *Session) write(ctx context.Context, b *running, how occasion) (Saved, e
 		}
 		return s.spec.Keeping.Save(ctx, saved)
 	})
+	if errors.Is(err, store.ErrFenced) {
+		go s.Abandon() // it waits for this save
+	}
 	if ctx.Err() != nil && err != nil {
 		return Saved{}, err // called off
 	}

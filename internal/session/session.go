@@ -86,6 +86,9 @@ type Session struct {
 	uses atomic.Int32
 	// acting counts the callers of actions, and the people in control.
 	acting atomic.Int32
+	// seen is when it was last asked for, in Unix nanoseconds, and abandoned says that it must not be saved.
+	seen      atomic.Int64
+	abandoned atomic.Bool
 
 	mu     sync.Mutex
 	secret string
@@ -125,6 +128,9 @@ func (s *Session) newTerm() (t term) {
 // Account is that of the session's project.
 func (s *Session) Account() *project.Account { return s.spec.Account }
 
+// Kind is its sort of browser.
+func (s *Session) Kind() api.Kind { return s.spec.Kind }
+
 // Engine is what is known of its sort of browser.
 func (s *Session) Engine() engine.Status {
 	line := s.spec.line()
@@ -135,7 +141,7 @@ func (s *Session) Engine() engine.Status {
 }
 
 // newSecret is fit for a host name too.
-func newSecret() string { return strings.ToLower(rand.Text()) }
+func (m *Manager) newSecret() string { return m.options.Tag + strings.ToLower(rand.Text()) }
 
 func (s *Session) send(e event[detail]) {
 	select {

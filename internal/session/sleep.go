@@ -137,7 +137,7 @@ func (r *runner) saveAtEnd(b *running) {
 	}
 	lastsOn := r.spec.Lasting && ending.Cause == Shutdown
 	// One whose sleep was under way has been saved.
-	if how.memory = lastsOn && b.CanDump(); (r.spec.Keeping.AtEnd || lastsOn) && !r.parted {
+	if how.memory = lastsOn && b.CanDump(); (r.spec.Keeping.AtEnd || lastsOn) && !r.parted && !r.abandoned.Load() {
 		_ = r.saveLast(b, how) // it has been logged, and its keeper told
 	}
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -27,6 +28,15 @@ func (s *Store) Keys(ctx context.Context) ([]Key, error) {
 	return selectAll(ctx, s, func(k *Key) []any { return []any{&k.Digest, asJSON{&k.Key}} }, `SELECT digest, body FROM api_keys`)
 }
 
+// Key finds one by its digest.
+func (s *Store) Key(ctx context.Context, digest string) (Key, error) {
+	found, err := selectAll(ctx, s, func(k *Key) []any { return []any{&k.Digest, asJSON{&k.Key}} }, `SELECT digest, body FROM api_keys WHERE digest = $1`, digest)
+	if err != nil || len(found) == 0 {
+		return Key{}, cmp.Or(err, ErrNotFound)
+	}
+	return found[0], nil
+}
+
 // AddKey records a key, and its project if that is new.
 func (s *Store) AddKey(ctx context.Context, key Key) error {
 	return s.changeDurably(ctx,
@@ -36,7 +46,7 @@ func (s *Store) AddKey(ctx context.Context, key Key) error {
 
 // DeleteKey removes a key.
 func (s *Store) DeleteKey(ctx context.Context, id string) error {
-	return s.changeDurably(ctx, do(`DELETE FROM api_keys WHERE id = $1`, id))
+	return s.changeDurably(ctx, do(`DELETE FROM api_keys WHERE id = $1`, id).orElse(ErrNotFound))
 }
 
 // AddUsage adds to a project's meters for a month, and sets its bytes kept.
@@ -57,4 +67,29 @@ func (s *Store) Usage(ctx context.Context, month string) (map[string]api.Usage, 
 		usage[p.Name] = p.Usage
 	}
 	return usage, err
+}
+
+// SetKept records how many bytes some of a project's sessions, profiles and checkpoints keep.
+func (s *Store) SetKept(ctx context.Context, project string, byOwner map[string]int64) error {
+	// This locks the total, so that each difference is from what is there.
+	steps := []statement{do(`INSERT INTO kept_totals (project, bytes) VALUES ($1, 0) ON CONFLICT (project) DO UPDATE SET bytes = kept_totals.bytes`, project)}
+	for owner, bytes := range byOwner {
+		steps = append(steps,
+			do(`UPDATE kept_totals SET bytes = bytes + $3 - COALESCE((SELECT bytes FROM kept WHERE project = $1 AND owner = $2), 0) WHERE project = $1`, project, owner, bytes),
+			do(`DELETE FROM kept WHERE project = $1 AND owner = $2`, project, owner))
+		if bytes > 0 {
+			steps = append(steps, do(`INSERT INTO kept (project, owner, bytes) VALUES ($1, $2, $3)`, project, owner, bytes))
+		}
+	}
+	return s.change(ctx, steps...)
+}
+
+// KeptTotals sums those by project.
+func (s *Store) KeptTotals(ctx context.Context) (map[string]int64, error) {
+	projects, err := selectAll(ctx, s, func(p *api.Project) []any { return []any{&p.Name, &p.Usage.BytesKept} }, `SELECT project, bytes FROM kept_totals`)
+	totals := map[string]int64{}
+	for _, p := range projects {
+		totals[p.Name] = p.Usage.BytesKept
+	}
+	return totals, err
 }

@@ -21,7 +21,7 @@ func setRefs(owner string, blobs []string) []statement {
 
 // Referenced returns every blob that a record refers to.
 func (s *Store) Referenced(ctx context.Context) (map[string]bool, error) {
-	blobs, err := selectAll(ctx, s, func(id *string) []any { return []any{id} }, `SELECT blob FROM blob_refs`)
+	blobs, err := selectTexts(ctx, s, `SELECT blob FROM blob_refs`)
 	referenced := map[string]bool{}
 	for _, blob := range blobs {
 		referenced[blob] = true
@@ -31,13 +31,13 @@ func (s *Store) Referenced(ctx context.Context) (map[string]bool, error) {
 
 // KeyFingerprint is that of the key with which the records were sealed, or empty before any is set.
 func (s *Store) KeyFingerprint(ctx context.Context) (string, error) {
-	found, err := selectAll(ctx, s, func(value *string) []any { return []any{value} }, `SELECT value FROM facts WHERE name = 'key'`)
+	found, err := selectTexts(ctx, s, `SELECT value FROM facts WHERE name = 'key'`)
 	return append(found, "")[0], err
 }
 
-// SetKeyFingerprint can be called once.
+// SetKeyFingerprint does nothing if one is set.
 func (s *Store) SetKeyFingerprint(ctx context.Context, fingerprint string) error {
-	return s.changeDurably(ctx, do(`INSERT INTO facts (name, value) VALUES ('key', $1)`, fingerprint))
+	return s.changeDurably(ctx, do(`INSERT INTO facts (name, value) VALUES ('key', $1) ON CONFLICT DO NOTHING`, fingerprint))
 }
 
 // ProfileName names a profile.
@@ -75,9 +75,9 @@ func (s *Store) VersionsAfter(ctx context.Context, only string, after ProfileNam
 		WHERE (project, name) > ($1, $2) AND ($3 = '' OR project = $3) ORDER BY project, name LIMIT $4)`, after.Project, after.Name, only, limit)
 }
 
-// ChangeVersions adds or replaces some versions and removes others, all durably or none.
-func (s *Store) ChangeVersions(ctx context.Context, put, remove []Version) error {
-	var steps []statement
+// ChangeVersions adds or replaces some of a profile's and removes others, all durably or none.
+func (s *Store) ChangeVersions(ctx context.Context, p ProfileName, put, remove []Version) error {
+	steps := s.fence(p.String())
 	for _, v := range put {
 		steps = append(append(steps, do(`INSERT INTO profile_versions (project, name, version, sealed) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (project, name, version) DO UPDATE SET sealed = $4`, v.Project, v.Name, v.Number, v.Body)), setRefs(v.Label(), v.Blobs)...)

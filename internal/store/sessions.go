@@ -3,33 +3,76 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 )
 
-// Add records a new session. It fails if one of its project's that has not ended has the name.
-func (s *Store) Add(ctx context.Context, session api.Browser, sealed Sealed) error {
-	steps := append(setRefs(session.ID, sealed.Blobs), do(`INSERT INTO sessions (id, project, name, body, sealed) VALUES ($1, $2, NULLIF($3, ''), $4, $5)`,
-		session.ID, session.Project, session.Name, asJSON{session}, sealed.Body))
+// ErrTaken says that a session of the project that has not ended has the name.
+var ErrTaken = errors.New("the name is taken")
+
+// Add records a new session, whose lease is then this node's.
+func (s *Store) Add(ctx context.Context, session api.Browser, secret string, sealed Sealed) error {
+	var writes, expires any
+	if session.Profile != "" && (session.ProfileReadOnly == nil || !*session.ProfileReadOnly) {
+		writes = ProfileName{session.Project, session.Profile}.String()
+	}
+	if !session.ExpiresAt.IsZero() {
+		expires = session.ExpiresAt.UnixMilli()
+	}
+	steps := append(slices.Concat(s.take(session.ID), setRefs(session.ID, sealed.Blobs)),
+		do(`INSERT INTO sessions (id, project, name, body, sealed, secret_digest, writes, expires_at) VALUES ($1, $2, NULLIF($3, ''), $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`,
+			session.ID, session.Project, session.Name, asJSON{session}, sealed.Body, digestOf(secret), writes, expires).orElse(ErrTaken))
 	for key, value := range session.Labels {
 		steps = append(steps, do(`INSERT INTO labels (label, seq) SELECT $1, seq FROM sessions WHERE id = $2`, key+"="+value, session.ID))
 	}
 	return s.change(ctx, steps...)
 }
 
+func digestOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
+
 // Update replaces the record of a session that has not ended, durably.
-func (s *Store) Update(ctx context.Context, session api.Browser, sealed Sealed) error {
-	return s.changeDurably(ctx, append(setRefs(session.ID, sealed.Blobs),
-		do(`UPDATE sessions SET body = $1, sealed = $2 WHERE id = $3`, asJSON{session}, sealed.Body, session.ID))...)
+func (s *Store) Update(ctx context.Context, session api.Browser, secret string, sealed Sealed) error {
+	return s.changeDurably(ctx, append(slices.Concat(s.fence(session.ID), setRefs(session.ID, sealed.Blobs)),
+		do(`UPDATE sessions SET body = $1, sealed = $2, secret_digest = $3 WHERE id = $4`, asJSON{session}, sealed.Body, digestOf(secret), session.ID))...)
 }
 
-// End records a session's last state, durably, which frees its name and its blobs.
+// End records a session's last state, durably, which frees its name, its profile and its blobs.
 func (s *Store) End(ctx context.Context, session api.Browser) error {
-	return s.changeDurably(ctx, append(setRefs(session.ID, nil),
-		do(`UPDATE sessions SET ended_at = $1, body = $2, sealed = NULL WHERE id = $3`, session.EndedAt.Unix(), asJSON{session}, session.ID))...)
+	return s.changeDurably(ctx, append(slices.Concat(s.fence(session.ID), setRefs(session.ID, nil)),
+		do(`UPDATE sessions SET ended_at = $1, body = $2, sealed = NULL, secret_digest = NULL, writes = NULL, expires_at = NULL WHERE id = $3`,
+			session.EndedAt.Unix(), asJSON{session}, session.ID))...)
+}
+
+// BySecret gives the id of the session that has one.
+func (s *Store) BySecret(ctx context.Context, secret string) (string, error) {
+	found, err := selectTexts(ctx, s, `SELECT id FROM sessions WHERE secret_digest = $1`, digestOf(secret))
+	if err != nil || len(found) == 0 {
+		return "", cmp.Or(err, ErrNotFound)
+	}
+	return found[0], nil
+}
+
+// Expired lists some of the sessions whose time was up before a moment.
+func (s *Store) Expired(ctx context.Context, before time.Time) ([]string, error) {
+	return selectTexts(ctx, s, `SELECT id FROM sessions WHERE expires_at < $1 ORDER BY expires_at LIMIT 500`, before.UnixMilli())
+}
+
+// Writers gives the id of the session that writes each of these profiles, if one does.
+func (s *Store) Writers(ctx context.Context, profiles ...ProfileName) (map[ProfileName]string, error) {
+	names, writers := make([]string, len(profiles)), map[ProfileName]string{}
+	for i, p := range profiles {
+		names[i] = p.String()
+	}
+	found, err := selectAll(ctx, s, func(pair *[2]string) []any { return []any{&pair[0], &pair[1]} }, `SELECT writes, id FROM sessions WHERE writes IN (`+marks(len(names))+`)`, anys(names)...)
+	for _, pair := range found {
+		writers[profiles[slices.Index(names, pair[0])]] = pair[1]
+	}
+	return writers, err
 }
 
 // Unended is a session that has not ended.
@@ -38,9 +81,13 @@ type Unended struct {
 	Sealed []byte
 }
 
-// AllUnended lists those.
-func (s *Store) AllUnended(ctx context.Context) ([]Unended, error) {
-	return selectAll(ctx, s, func(u *Unended) []any { return []any{asJSON{&u.Browser}, &u.Sealed} }, `SELECT body, sealed FROM sessions WHERE ended_at IS NULL ORDER BY seq`)
+// Unended lists those: with these ids, or all if none is given.
+func (s *Store) Unended(ctx context.Context, ids ...string) ([]Unended, error) {
+	query := `SELECT body, sealed FROM sessions WHERE ended_at IS NULL`
+	if len(ids) > 0 {
+		query += ` AND id IN (` + marks(len(ids)) + `)`
+	}
+	return selectAll(ctx, s, func(u *Unended) []any { return []any{asJSON{&u.Browser}, &u.Sealed} }, query+` ORDER BY seq`, anys(ids)...)
 }
 
 // Forget removes the sessions that ended before a time.

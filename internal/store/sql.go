@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // asJSON stores the value that it holds, or scans into it, as JSON text.
@@ -26,8 +28,10 @@ func (j asJSON) Scan(column any) error {
 }
 
 // selectAll reads every row. columns says where a row's go.
-func selectAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, query, args...)
+func selectAll[T any](ctx context.Context, s *Store, columns func(*T) []any, query string, args ...any) (_ []T, err error) {
+	ctx, done := s.limit(ctx)
+	defer done(&err)
+	rows, err := s.db.QueryContext(ctx, query, storable(args)...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +68,48 @@ func selectPage[T any](ctx context.Context, s *Store, limit int, query string, a
 type statement struct {
 	text string
 	args []any
+	// unmet, if it is set, fails the change when no row is affected.
+	unmet error
 }
 
-func do(text string, args ...any) statement { return statement{text, args} }
+func do(text string, args ...any) statement { return statement{text: text, args: args} }
+
+func (s statement) orElse(unmet error) statement {
+	s.unmet = unmet
+	return s
+}
+
+// storable replaces what PostgreSQL does not take in text.
+func storable(args []any) []any {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if text, is := arg.(string); is {
+			args[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+		}
+	}
+	return args
+}
+
+func selectTexts(ctx context.Context, s *Store, query string, args ...any) ([]string, error) {
+	return selectAll(ctx, s, func(text *string) []any { return []any{text} }, query, args...)
+}
+
+// marks are the places of so many arguments, for IN.
+func marks(count int) string {
+	each := make([]string, count)
+	for i := range each {
+		each[i] = fmt.Sprint("$", i+1)
+	}
+	return strings.Join(each, ", ")
+}
+
+func anys(texts []string) []any {
+	args := make([]any, len(texts))
+	for i, text := range texts {
+		args[i] = text
+	}
+	return args
+}
 
 // change carries out all the statements or none. They outlast the server being killed, but perhaps not a power cut.
 func (s *Store) change(ctx context.Context, statements ...statement) error {
@@ -83,13 +126,14 @@ func (s *Store) changeDurably(ctx context.Context, statements ...statement) erro
 
 func (s *Store) transact(ctx context.Context, setSync func(*sql.Conn, string) error, statements []statement) (err error) {
 	// A change that has begun is seen through, so that its caller knows how it went.
-	ctx = context.WithoutCancel(ctx)
+	ctx, done := s.limit(context.WithoutCancel(ctx))
+	defer done(&err)
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if setSync != nil {
+	if setSync != nil && s.postgres == nil {
 		if err := setSync(conn, "FULL"); err != nil {
 			return err
 		}
@@ -101,8 +145,12 @@ func (s *Store) transact(ctx context.Context, setSync func(*sql.Conn, string) er
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
 	for _, step := range statements {
-		if _, err := tx.ExecContext(ctx, step.text, step.args...); err != nil {
+		result, err := tx.ExecContext(ctx, step.text, storable(step.args)...)
+		if err != nil {
 			return err
+		}
+		if rows, _ := result.RowsAffected(); rows == 0 && step.unmet != nil {
+			return step.unmet
 		}
 	}
 	return tx.Commit()

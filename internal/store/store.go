@@ -1,4 +1,4 @@
-// Package store keeps records, in SQLite.
+// Package store keeps records, in SQLite or in PostgreSQL, with one set of queries.
 package store
 
 import (
@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"sync/atomic"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
@@ -18,7 +20,12 @@ import (
 var migrations embed.FS
 
 // Store is an open database. It is safe for concurrent use.
-type Store struct{ db *sql.DB }
+type Store struct {
+	db *sql.DB
+	// postgres is nil for SQLite, and node until Join.
+	postgres *pgx.ConnConfig
+	node     atomic.Pointer[string]
+}
 
 // Open opens the database at path, making or migrating it as needed.
 func Open(ctx context.Context, path string) (*Store, error) {
@@ -35,19 +42,19 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	}
 	// Every statement is short, and one connection never finds the database busy.
 	db.SetMaxOpenConns(1)
-	if err := migrate(ctx, db); err != nil {
+	if err := migrate(ctx, db, goose.DialectSQLite3, migrations); err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Store{db}, nil
+	return &Store{db: db}, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	files, err := fs.Sub(migrations, "migrations")
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, source fs.FS, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(source, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, files)
+	provider, err := goose.NewProvider(dialect, db, files, options...)
 	if err != nil {
 		return err
 	}

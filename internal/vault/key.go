@@ -13,7 +13,8 @@ import (
 
 // Key encrypts all that is stored. It is an age recipient and identity.
 type Key struct {
-	aead cipher.AEAD
+	aead   cipher.AEAD
+	secret []byte
 	// Fingerprint tells keys apart, and gives nothing of one away.
 	Fingerprint string
 }
@@ -35,7 +36,13 @@ func NewKey(secret string) (*Key, error) {
 		return nil, err
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Key{aead, fmt.Sprintf("%x", derived[32:])}, err
+	return &Key{aead, []byte(secret), fmt.Sprintf("%x", derived[32:])}, err
+}
+
+// Derive gives bytes for another purpose, which tell nothing of the key.
+func (k *Key) Derive(purpose string, length int) []byte {
+	derived, _ := hkdf.Key(sha256.New, k.secret, nil, "tabhutch "+purpose+" 1", length) // NewKey has taken the secret
+	return derived
 }
 
 // Seal encrypts a record. It unseals only with the same label, so that it cannot be passed off as another's.

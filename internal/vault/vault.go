@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -19,18 +17,18 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Vault is a folder of blobs.
-type Vault struct {
-	*Key
-	dir string
+// Shelf is where blobs lie.
+type Shelf interface {
+	// Put returns once what fill writes is durable.
+	Put(ctx context.Context, id string, fill func(io.Writer) error) error
+	Get(id string) (io.ReadCloser, error)
+	Remove(id string) error
 }
 
-// Open makes the folder if needed.
-func Open(dir string, key *Key) (*Vault, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	return &Vault{key, dir}, syncDir(filepath.Dir(dir))
+// Vault has a key, and the blobs that are under it.
+type Vault struct {
+	*Key
+	Shelf Shelf
 }
 
 // Blob refers to one. Its zero value is none.
@@ -45,36 +43,21 @@ type Blob struct {
 const window = 1 << 20
 
 // Write stores what fill writes, and returns once that is durable.
-func (v *Vault) Write(ctx context.Context, fill func(io.Writer) error) (_ Blob, err error) {
+func (v *Vault) Write(ctx context.Context, fill func(io.Writer) error) (Blob, error) {
 	blob := Blob{ID: strings.ToLower(rand.Text())}
-	// Nothing refers to it until it is whole, so it needs no other name meanwhile.
-	file, err := os.OpenFile(v.path(blob), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return Blob{}, err
-	}
-	defer func() {
-		if err = errors.Join(err, file.Close()); err != nil {
-			v.Remove(blob)
+	err := v.Shelf.Put(ctx, blob.ID, func(file io.Writer) error {
+		encrypted, err := age.Encrypt(counter{ctx, file, &blob.Bytes}, v.Key)
+		if err != nil {
+			return err
 		}
-	}()
-	encrypted, err := age.Encrypt(counter{ctx, file, &blob.Bytes}, v.Key)
-	if err != nil {
-		return Blob{}, err
-	}
-	compressed, err := Compress(encrypted)
-	if err != nil {
-		return Blob{}, err
-	}
-	for _, step := range []func() error{
-		func() error {
-			err := fill(counter{ctx, compressed, &blob.Size})
-			return cmp.Or(err, compressed.Close())
-		},
-		encrypted.Close, file.Sync, func() error { return syncDir(v.dir) },
-	} {
-		if err := step(); err != nil {
-			return Blob{}, err
+		compressed, err := Compress(encrypted)
+		if err != nil {
+			return err
 		}
+		return cmp.Or(fill(counter{ctx, compressed, &blob.Size}), compressed.Close(), encrypted.Close())
+	})
+	if err != nil {
+		return Blob{}, err
 	}
 	return blob, nil
 }
@@ -102,7 +85,7 @@ func (c counter) Write(p []byte) (int, error) {
 
 // Read gives a blob's content to take. A blob that is missing, cut short or altered is an error, by the time that it has been read to its end.
 func (v *Vault) Read(blob Blob, take func(io.Reader) error) error {
-	file, err := os.Open(v.path(blob))
+	file, err := v.Shelf.Get(blob.ID)
 	if err != nil {
 		return unreadable(blob, err)
 	}
@@ -124,6 +107,9 @@ func (v *Vault) Read(blob Blob, take func(io.Reader) error) error {
 var ErrUnreadable = errors.New("stored state is unreadable")
 
 func unreadable(blob Blob, cause error) error {
+	if errors.Is(cause, ErrUnavailable) {
+		return cause
+	}
 	if path := new(fs.PathError); errors.As(cause, &path) {
 		cause = path.Err
 	}
@@ -148,13 +134,11 @@ func (b *blamed) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (v *Vault) path(blob Blob) string { return filepath.Join(v.dir, blob.ID) }
-
 // Remove deletes blobs that nothing has ever been told of.
 func (v *Vault) Remove(blobs ...Blob) {
 	for _, blob := range blobs {
 		if blob.ID != "" {
-			_ = os.Remove(v.path(blob)) // what stays is collected
+			_ = v.Shelf.Remove(blob.ID) // what stays is collected
 		}
 	}
 }
@@ -162,30 +146,6 @@ func (v *Vault) Remove(blobs ...Blob) {
 const (
 	// grace is how long a blob outlasts the last reference to it, for readers that are under way and for backups.
 	grace = time.Hour
-	// CollectEvery is how often Collect must be called.
+	// CollectEvery is how often a Folder's Collect must be called.
 	CollectEvery = 5 * time.Minute
 )
-
-// Collect deletes the blobs that have not been referenced for an hour. A blob's
-// modification time is when it was last written, or last found to be referenced.
-func (v *Vault) Collect(referenced map[string]bool, now time.Time) error {
-	entries, err := os.ReadDir(v.dir)
-	for _, entry := range entries {
-		path := v.path(Blob{ID: entry.Name()})
-		if referenced[entry.Name()] {
-			err = errors.Join(err, os.Chtimes(path, time.Time{}, now))
-		} else if info, gone := entry.Info(); gone == nil && now.Sub(info.ModTime()) > grace+CollectEvery {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
-	return err
-}
-
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
-}

@@ -1,10 +1,10 @@
 # Each target installs what it needs. Tools go in .tools, and browsers come from the system's packages.
 TOOLS := $(CURDIR)/.tools
-export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH)
+export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH):$(TOOLS)/cluster/bin
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: generate build run test lint bench bench-actions fuzz clients browsers criu
+.PHONY: generate build run test test-cluster lint bench bench-actions fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -17,6 +17,14 @@ run: build
 test: clients browsers criu
 	go test -race -p 1 ./api/... ./cmd/... ./internal/...
 	go test -count 1 -timeout 14m ./e2e/...
+
+# Three nodes on real PostgreSQL and S3, and the Helm chart on a real API server.
+test-cluster: browsers criu $(TOOLS)/cluster
+	@scripts/packages.sh postgresql prometheus
+	go test -count 1 -timeout 10m ./cluster/...
+
+$(TOOLS)/cluster:
+	micromamba create --quiet --yes --prefix $@ --channel conda-forge seaweedfs=4.18 etcd=3.4 kubernetes-server=1.34 kubernetes-client=1.34 kubernetes-helm=4.2
 
 lint: clients $(TOOLS)/golangci-lint-$(GOLANGCI_LINT)
 	go vet ./...

@@ -251,6 +251,27 @@ storage:
   ## it is named or writes a profile. At least 1.
   # saveEveryMs: 10000
 
+store:
+  ## The PostgreSQL that a fleet shares, as
+  ## `postgres://user:password@host/database`. Unset: SQLite, in the data
+  ## folder.
+  # url: ""
+
+blobs:
+  ## The bucket that a fleet shares, as
+  ## `s3://bucket/prefix?endpoint=https://host&region=name`. Unset: the data
+  ## folder.
+  # url: ""
+
+fleet:
+  ## The `host:port` at which the other nodes reach this one. It listens on that
+  ## port for them alone.
+  # address: ""
+
+  ## How long a node keeps its sessions without reaching the database, and so
+  ## how long those of a dead one are out of reach. At least 1000.
+  # leaseMs: 30000
+
 checkpoint:
   ## That of a named session which does not say. `memory` needs root and CRIU.
   ## One of `disk`, `memory`.

@@ -52,7 +52,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		switch base := path.Base(name); {
 		case err != nil:
 			return err
-		case entry.IsDir() && (name == "e2e" || base == "node_modules" || base == "testdata" || name != "." && base[0] == '.'):
+		case entry.IsDir() && (name == "e2e" || name == "cluster" || base == "node_modules" || base == "testdata" || name != "." && base[0] == '.'):
 			return fs.SkipDir
 		case path.Ext(name) != ".go" || name == "internal/layers_test.go":
 			return nil

@@ -30,7 +30,7 @@ func check(err error) {
 // newVault also returns a count of its blobs.
 func newVault(t testing.TB) (*vault.Vault, func() int) {
 	dir := t.TempDir()
-	return must(vault.Open(dir, must(vault.NewKey(strings.Repeat("k", 32))))), func() int { return len(must(os.ReadDir(dir))) }
+	return &vault.Vault{Key: must(vault.NewKey(strings.Repeat("k", 32))), Shelf: must(vault.OpenFolder(dir))}, func() int { return len(must(os.ReadDir(dir))) }
 }
 
 // folder makes one whose files each hold their own name.

@@ -40,7 +40,7 @@ func withToken(t *testing.T, test func(*testing.T, dropped)) {
 		defer projects.Close()
 		must(projects.SetLimits(t.Context(), "a", api.Limits{BytesKept: new(int64(math.MaxInt64))}))
 		d := dropped{account: projects.Account("a"), other: projects.Account("b"), blobs: t.TempDir()}
-		d.Channel = NewChannel(must(vault.Open(d.blobs, must(vault.NewKey(strings.Repeat("k", 32))))))
+		d.Channel = NewChannel(&vault.Vault{Key: must(vault.NewKey(strings.Repeat("k", 32))), Shelf: must(vault.OpenFolder(d.blobs))}, "")
 		d.token = must(d.DropOff(t.Context(), d.account, strings.NewReader(`{"cookies":[],"localStorage":[]}`)))
 		test(t, d)
 	})

@@ -110,16 +110,16 @@ func TestLimitsMetersAndRevocationsOutlastARestart(t *testing.T) {
 	r := open(t, dir)
 	kept := must(r.CreateKey(t.Context(), api.CreateKey{Project: "shop", Limits: &api.Limits{CPUMillis: new(int64(5))}}))
 	deleted := must(r.CreateKey(t.Context(), api.CreateKey{Project: "shop"}))
-	life := r.FindKey(deleted.Key).Life
+	life := must(r.FindKey(t.Context(), deleted.Key)).Life
 	if err := r.DeleteKey(t.Context(), deleted.ID); err != nil || life.Err() == nil {
 		t.Errorf("deleting gave %v, and the key's life %v", err, life.Err())
 	}
 	wantRefusal(t, r.Account("shop").Charge(api.Usage{CPUMillis: 5}), "cpu_ms")
 	r.Close()
 
-	if r = open(t, dir); r.FindKey(deleted.Key) != nil {
+	if r = open(t, dir); must(r.FindKey(t.Context(), deleted.Key)) != nil {
 		t.Error("a deleted key came back")
 	}
-	_, err := r.FindKey(kept.Key).Account.Admit()
+	_, err := must(r.FindKey(t.Context(), kept.Key)).Account.Admit()
 	wantRefusal(t, err, "cpu_ms")
 }

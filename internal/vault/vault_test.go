@@ -20,8 +20,31 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func open(dir, letter string) *Vault {
-	return must(Open(dir, must(NewKey(strings.Repeat(letter, minSecret)))))
+func withKey(letter string, shelf Shelf) *Vault {
+	return &Vault{must(NewKey(strings.Repeat(letter, minSecret))), shelf}
+}
+
+// open gives a new folder or, in `make test-cluster`, a new prefix of a real bucket.
+func open(t *testing.T) *Vault {
+	if bucket := os.Getenv("TABHUTCH_TEST_S3"); bucket != "" {
+		return withKey("a", must(OpenBucket(t.Context(), strings.Replace(bucket, "?", "/"+rand.Text()+"?", 1), t.TempDir())))
+	}
+	return withKey("a", must(OpenFolder(t.TempDir())))
+}
+
+func (v *Vault) stored(blob Blob) []byte {
+	file := must(v.Shelf.Get(blob.ID))
+	defer file.Close()
+	return must(io.ReadAll(file))
+}
+
+func (v *Vault) collect(referenced map[string]bool, now time.Time) error {
+	if folder, is := v.Shelf.(Folder); is {
+		return folder.Collect(referenced, now)
+	}
+	return v.Shelf.(*Bucket).Collect(context.Background(), func(_ context.Context, ids []string) ([]string, error) {
+		return slices.DeleteFunc(ids, func(id string) bool { return referenced[id] }), nil
+	}, now)
 }
 
 func (v *Vault) put(content []byte) Blob {
@@ -36,11 +59,11 @@ func (v *Vault) get(blob Blob) (content []byte, err error) {
 func noise(n int) []byte { return must(io.ReadAll(io.LimitReader(rand.Reader, int64(n)))) }
 
 func TestABlobComesBackAndIsNotReadableOnDisk(t *testing.T) {
-	v := open(t.TempDir(), "a")
+	v := open(t)
 	for _, size := range []int{0, 100, 3 * window} {
 		content := noise(size)
 		blob := v.put(content)
-		stored := must(os.ReadFile(v.path(blob)))
+		stored := v.stored(blob)
 		if got, err := v.get(blob); err != nil || !bytes.Equal(got, content) || blob.Size != int64(size) || blob.Bytes != int64(len(stored)) {
 			t.Errorf("%d bytes came back as %d from %+v: %v", size, len(got), blob, err)
 		}
@@ -51,10 +74,10 @@ func TestABlobComesBackAndIsNotReadableOnDisk(t *testing.T) {
 }
 
 func TestDamageIsUnreadable(t *testing.T) {
-	v := open(t.TempDir(), "a")
+	v := open(t)
 	blob := v.put(noise(200 << 10))
-	whole := must(os.ReadFile(v.path(blob)))
-	if _, err := open(v.dir, "b").get(blob); !errors.Is(err, ErrUnreadable) {
+	whole := v.stored(blob)
+	if _, err := withKey("b", v.Shelf).get(blob); !errors.Is(err, ErrUnreadable) {
 		t.Errorf("under another key: %v", err)
 	}
 	flipped := func(at int) []byte { b := slices.Clone(whole); b[at] ^= 1; return b }
@@ -68,24 +91,25 @@ func TestDamageIsUnreadable(t *testing.T) {
 		"missing": nil,
 	} {
 		if v.Remove(blob); stored != nil {
-			must(0, os.WriteFile(v.path(blob), stored, 0o600))
+			must(0, v.Shelf.Put(t.Context(), blob.ID, func(to io.Writer) error { _, err := to.Write(stored); return err }))
 		}
-		if _, err := v.get(blob); !errors.Is(err, ErrUnreadable) || strings.Contains(err.Error(), v.dir) {
+		if _, err := v.get(blob); !errors.Is(err, ErrUnreadable) || strings.Contains(err.Error(), os.TempDir()) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 }
 
 func TestAWriteThatFailsLeavesNothing(t *testing.T) {
-	v, failure := open(t.TempDir(), "a"), errors.New("failure")
+	dir := t.TempDir()
+	v, failure := withKey("a", Folder(dir)), errors.New("failure")
 	_, err := v.Write(t.Context(), func(to io.Writer) error { must(to.Write(noise(2 * window))); return failure })
-	if left := must(os.ReadDir(v.dir)); !errors.Is(err, failure) || len(left) > 0 {
+	if left := must(os.ReadDir(dir)); !errors.Is(err, failure) || len(left) > 0 {
 		t.Errorf("got %v, and left %v", err, left)
 	}
 }
 
 func TestARecordUnsealsOnlyUnderItsLabel(t *testing.T) {
-	v := open(t.TempDir(), "a")
+	v := open(t)
 	sealed := v.Seal("mine", []byte("secret"))
 	if _, err := v.Unseal("theirs", sealed); !errors.Is(err, ErrUnreadable) || string(must(v.Unseal("mine", sealed))) != "secret" {
 		t.Errorf("under another label: %v", err)
@@ -93,18 +117,20 @@ func TestARecordUnsealsOnlyUnderItsLabel(t *testing.T) {
 }
 
 func TestABlobOutlastsItsLastReferenceByAnHour(t *testing.T) {
-	v := open(t.TempDir(), "a")
+	v := open(t)
 	blob, never := v.put([]byte("a")), v.put([]byte("b"))
 	survives := func(blob Blob) bool { _, err := v.get(blob); return err == nil }
 	seen := time.Now().Add(24 * time.Hour).Truncate(time.Second)
-	if must(0, v.Collect(map[string]bool{blob.ID: true}, seen)); !survives(blob) || survives(never) {
+	must(0, v.collect(map[string]bool{blob.ID: true}, time.Now()))
+	if must(0, v.collect(map[string]bool{blob.ID: true}, seen)); !survives(blob) || survives(never) {
 		t.Fatalf("after a day, the referenced blob is there: %t; the other: %t", survives(blob), survives(never))
 	}
 	// The reference may have lasted until just before the next collection.
-	if must(0, v.Collect(nil, seen.Add(CollectEvery+time.Hour))); !survives(blob) {
+	must(0, v.collect(nil, seen.Add(CollectEvery)))
+	if must(0, v.collect(nil, seen.Add(CollectEvery+time.Hour))); !survives(blob) {
 		t.Error("it went within the hour")
 	}
-	if must(0, v.Collect(nil, seen.Add(2*CollectEvery+time.Hour))); survives(blob) {
+	if must(0, v.collect(nil, seen.Add(2*CollectEvery+time.Hour))); survives(blob) {
 		t.Error("it was not collected")
 	}
 }

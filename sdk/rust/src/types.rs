@@ -76,6 +76,9 @@ pub struct Browser {
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
+    /// In a fleet, the node that has it now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
     /// What was left out in saving or restoring it.
     #[serde(default, deserialize_with = "or_empty")]
     pub notes: Vec<String>,
@@ -153,6 +156,7 @@ impl fmt::Debug for Browser {
             .field("locale", &self.locale)
             .field("name", &self.name)
             .field("network", &self.network)
+            .field("node", &self.node)
             .field("notes", &self.notes)
             .field("profile", &self.profile)
             .field("profile_read_only", &self.profile_read_only)

@@ -52,6 +52,8 @@ class Browser:
     name: str | None = None
     """If a session has this name, that one is woken and returned."""
     network: Network | None = None
+    node: str | None = None
+    """In a fleet, the node that has it now."""
     notes: list[str] = field(default_factory=list)
     """What was left out in saving or restoring it."""
     profile: str | None = None

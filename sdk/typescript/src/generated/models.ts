@@ -48,6 +48,8 @@ export interface Browser {
   /** If a session has this name, that one is woken and returned. */
   name?: string;
   network?: Network;
+  /** In a fleet, the node that has it now. */
+  node?: string;
   /** What was left out in saving or restoring it. */
   notes?: Array<string>;
   /** The profile that it starts from, and saves to. It is made if it is new. */

@@ -26,6 +26,7 @@ import java.util.Objects;
  * @param labels For finding it in a list.
  * @param liveUrl A page on which a person can take over. It holds the session awake.
  * @param name If a session has this name, that one is woken and returned.
+ * @param node In a fleet, the node that has it now.
  * @param notes What was left out in saving or restoring it.
  * @param profile The profile that it starts from, and saves to. It is made if it is new.
  * @param profileReadOnly Takes a private copy of the profile, which is never saved to it.
@@ -71,6 +72,7 @@ public record Browser(
     @SerializedName("locale") String locale,
     @SerializedName("name") String name,
     @SerializedName("network") Network network,
+    @SerializedName("node") String node,
     @SerializedName("notes") List<String> notes,
     @SerializedName("profile") String profile,
     @SerializedName("profile_read_only") Boolean profileReadOnly,
@@ -126,6 +128,7 @@ public record Browser(
         + "locale=" + locale + ", "
         + "name=" + name + ", "
         + "network=" + network + ", "
+        + "node=" + node + ", "
         + "notes=" + notes + ", "
         + "profile=" + profile + ", "
         + "profileReadOnly=" + profileReadOnly + ", "

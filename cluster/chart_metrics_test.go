@@ -66,7 +66,7 @@ func TestChartUsesOnlyRealMetrics(t *testing.T) {
 }
 
 func TestChartQueriesParseAndAlertsFire(t *testing.T) {
-	if _, err := exec.LookPath("promtool"); err != nil {
+	if _, err := exec.LookPath("promtool"); err != nil && os.Getenv("CI") == "" {
 		t.Skip("promtool is not on PATH")
 	}
 	var dashboard struct {

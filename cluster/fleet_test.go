@@ -17,7 +17,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/gobwas/ws"
 	"github.com/gobwas/ws/wsutil"
@@ -50,11 +49,23 @@ func TestAFleet(t *testing.T) {
 }
 
 func (f *fleet) runsTheStoresSuites(t *testing.T) {
-	suites := exec.Command("go", "test", "-count", "1", "../internal/store", "../internal/vault")
-	suites.Env = append(append(os.Environ(), s3Env()...), "TABHUTCH_TEST_POSTGRES="+strings.Replace(f.storeURL, "/postgres?", "/template1?", 1), "TABHUTCH_TEST_S3="+f.blobURL)
-	if said, err := suites.CombinedOutput(); err != nil {
+	f.goTest(t, "../internal/store", "../internal/vault")
+}
+
+// spareDatabase is one that the nodes do not use.
+func (s stores) spareDatabase() string {
+	return strings.Replace(s.storeURL, "/postgres?", "/template1?", 1)
+}
+
+// goTest runs other packages' tests on these stores.
+func (s stores) goTest(t testing.TB, args ...string) string {
+	suites := exec.Command("go", append([]string{"test", "-count", "1"}, args...)...)
+	suites.Env = append(append(os.Environ(), s3Env()...), "TABHUTCH_TEST_POSTGRES="+s.spareDatabase(), "TABHUTCH_TEST_S3="+s.blobURL)
+	said, err := suites.CombinedOutput()
+	if err != nil {
 		t.Errorf("%v:\n%s", err, said)
 	}
+	return string(said)
 }
 
 // moveIn returns a key of the server whose data it has moved.
@@ -263,47 +274,5 @@ func (f *fleet) memory(t *testing.T) {
 			}
 		}
 		return true
-	})
-}
-
-// BenchmarkAFleet sets each figure beside the same on the node that has the session.
-func BenchmarkAFleet(b *testing.B) {
-	f := newFleet(b)
-	f.start()
-	made := must(f.nodes[0].api.CreateBrowser(b.Context(), api.CreateBrowser{Name: "a"}))
-	must(f.eval(f.api, "a", "localStorage.a = 1"))
-	for name, n := range map[string]*node{"round trip/direct": f.nodes[0], "round trip/forwarded": f.nodes[1]} {
-		b.Run(name, func(b *testing.B) {
-			for conn := dial(b, n.through(made.WSURL)); b.Loop(); {
-				must(conn.call("Browser.getVersion"))
-			}
-		})
-	}
-	alone := f.serve(openDir(b))
-	must(alone.api.CreateBrowser(b.Context(), api.CreateBrowser{Name: "a"}))
-	must(f.eval(alone.api, "a", "localStorage.a = 1"))
-	// Each takes turns, since the machine's speed drifts.
-	b.Run("wake", func(b *testing.B) {
-		took := map[string]time.Duration{}
-		wake := func(name string, n *node) {
-			time.Sleep(time.Second)
-			began := time.Now()
-			must(f.eval(n.api, "a", "localStorage.a"))
-			took[name] += time.Since(began)
-			must(n.api.SleepBrowser(b.Context(), "a"))
-		}
-		_, _ = must(alone.api.SleepBrowser(b.Context(), "a")), must(f.api.SleepBrowser(b.Context(), "a"))
-		const rounds = 6
-		for i := range rounds {
-			owner := f.nodes[i%3]
-			wake("ms/alone", alone)
-			wake("ms/same-node", owner)
-			owner.stop(syscall.SIGTERM)
-			owner.start()
-			wake("ms/other-node", f.nodes[(i+1)%3])
-		}
-		for name, sum := range took {
-			b.ReportMetric(sum.Seconds()*1000/rounds, name)
-		}
 	})
 }

@@ -32,6 +32,8 @@ func baseFlags() []string {
 		"--disable-angle-features=useVmaForImageSuballocation",
 		// A navigation keeps its frame instead of building another.
 		"--disable-features=RenderDocument",
+		// After a click or a key, the next command would wait for a frame.
+		"--disable-features=DeferRendererTasksAfterInput",
 
 		// What clients expect of a browser that they launched themselves.
 		"--allow-pre-commit-input",

@@ -268,8 +268,8 @@ func (f *fleet) memory(t *testing.T) {
 	woken := must(other.api.GetBrowser(t.Context(), "heap"))
 	equal(t, "where and how it woke", fmt.Sprint(woken.Node != made.Node, " ", woken.Restored.Fidelity), "true memory")
 	eventually(t, "a session that no node has expires", func() bool {
-		for listed := range other.api.Browsers(t.Context(), client.Filter{}) {
-			if listed.ID == brief.ID {
+		for listed, err := range other.api.Browsers(t.Context(), client.Filter{}) {
+			if check(err); listed.ID == brief.ID {
 				return false
 			}
 		}

@@ -161,8 +161,10 @@ func (f *Fleet) Forward(w http.ResponseWriter, r *http.Request, to store.Node, p
 			for name, values := range kept {
 				w.Header()[name] = values
 			}
-			// The request may have had its effect, so this is not an answer that clients repeat by themselves.
-			if refusal = errUnreachable(to); !errors.As(err, new(*net.OpError)) && r.Method == http.MethodPost {
+			var failed *net.OpError
+			unsent := errors.As(err, &failed) && failed.Op == "dial"
+			// Otherwise the request may have had its effect, so its sender must not be told to retry.
+			if refusal = errUnreachable(to); !unsent && r.Method == http.MethodPost {
 				refusal = api.Errorf(api.NodeLost, "the node %s went away before it had answered; look before sending the request again", to.ID)
 			}
 		},

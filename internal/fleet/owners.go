@@ -80,8 +80,8 @@ func (f *Fleet) Home(ctx context.Context, tagged string) error {
 	}
 	for _, fresh := range []bool{false, true} {
 		// It may have joined within the last second.
-		if fresh && f.readPeers(ctx) != nil {
-			break
+		if fresh {
+			_ = f.readPeers(ctx) // the heartbeat reports an outage
 		}
 		peers := f.Peers()
 		if at := slices.IndexFunc(peers, func(n store.Node) bool { return n.ID[:tagLength] == tagged[:tagLength] }); at >= 0 {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tabhutch/tabhutch/api"
 )
@@ -25,7 +26,11 @@ type example struct {
 
 // startExample passes on none of the environment but PATH, so that no example finds a key to a model.
 func startExample(t *testing.T, env []string, argv ...string) *example {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	ctx, cancel := context.WithCancel(t.Context())
+	// The shop lasts for as long as the examples wait for their turns.
+	if argv[0] != "shop.ts" {
+		time.AfterFunc(2*patience, cancel)
+	}
 	interpreter := map[string]string{".py": "python3", ".ts": "node"}[filepath.Ext(argv[0])]
 	e := &example{t: t, cmd: exec.CommandContext(ctx, interpreter, argv...)}
 	home := t.TempDir()

@@ -181,8 +181,11 @@ func TestASwallowedConnectionFreesItsSlot(t *testing.T) {
 	t.Parallel()
 	s := start(t, with("SESSION_KEEP_ALIVE_MS=200", "SESSION_UNRESPONSIVE_MS=1000"))
 	middle := newRelay(t, s.host, 2*patience)
-	dial(t, middle.host, "/", "User-Agent", "Puppeteer 26").send("", "Browser.getVersion", nil)
-	s.awaitRunning(1)
+	// Only a session that has had a browser is counted.
+	s.awaitPrimed()
+	client := dial(t, middle.host, "/", "User-Agent", "Puppeteer 26")
+	client.send("", "Browser.getVersion", nil)
+	must(client.frame())
 	middle.swallow.Store(true)
 	s.awaitRunning(0)
 	equal(t, "sessions ended as unresponsive", s.metric(`tabhutch_sessions_ended_total{cause="unresponsive"}`), 1)

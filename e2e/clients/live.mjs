@@ -139,9 +139,14 @@ export async function wholeScreen(given) {
   await becomes('field.value', 'Hi!日本語');
   await page.mouse.wheel(0, 300);
   await becomes('scrollY > 0', true);
-  // The browser's own address bar.
-  await page.keyboard.press('Control+l');
-  await page.keyboard.type(`${given.page}#typed\n`);
+  // The browser's own address bar. The page is offered the shortcut first, and nothing tells when it has passed it on.
+  const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  for (let ms = 250; ms <= 8000 && (await remote('location.hash')) !== '#typed'; ms *= 2) {
+    await page.keyboard.press('Control+l');
+    await pause(ms);
+    await page.keyboard.type(`${given.page}#typed\n`);
+    await pause(2 * ms);
+  }
   await becomes('location.hash', '#typed');
   await leave();
 }

@@ -19,9 +19,13 @@ func Content(body api.Job) (*Job, error) {
 	})
 }
 
-const transparent = "Emulation.setDefaultBackgroundColorOverride"
-
-func clearBackground() params { return params{"color": params{"r": 0, "g": 0, "b": 0, "a": 0}} }
+// clearBackground must come last, since setting up the page can undo it.
+func clearBackground(tab agent.Tab, wanted bool) error {
+	if !wanted {
+		return nil
+	}
+	return tab.Set(params{"Emulation.setDefaultBackgroundColorOverride": params{"color": params{"r": 0, "g": 0, "b": 0, "a": 0}}})
+}
 
 // Screenshot makes the job that gives a picture.
 func Screenshot(body api.ScreenshotJob) (*Job, error) {
@@ -30,14 +34,16 @@ func Screenshot(body api.ScreenshotJob) (*Job, error) {
 	if body.Selector != "" {
 		how.Target = &api.Target{By: "css", Selector: body.Selector, Nth: new(0)}
 	}
-	j, err := newJob(body.Job, func(r *run) error {
+	return newJob(body.Job, func(r *run) error {
 		if body.ScrollPage {
 			if err := r.scrollThrough(); err != nil {
 				return err
 			}
 		}
 		err := r.use(map[bool]string{true: "selector", false: "the picture"}[body.Selector != ""], 0, func(tab agent.Tab) (err error) {
-			r.Body, err = tab.Picture(how)
+			if err = clearBackground(tab, options.OmitBackground); err == nil {
+				r.Body, err = tab.Picture(how)
+			}
 			return err
 		})
 		if r.Type = "image/" + how.Format; options.Encoding == "base64" {
@@ -45,10 +51,6 @@ func Screenshot(body api.ScreenshotJob) (*Job, error) {
 		}
 		return err
 	})
-	if err == nil && options.OmitBackground {
-		j.settings[transparent] = clearBackground()
-	}
-	return j, err
 }
 
 func (r *run) scrollThrough() error {

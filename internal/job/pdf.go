@@ -21,7 +21,7 @@ func PDF(body api.PDFJob) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := newJob(body.Job, func(r *run) error {
+	return newJob(body.Job, func(r *run) error {
 		if *cmp.Or(options.WaitForFonts, new(true)) || options.FullPage {
 			value, err := r.call("the page's fonts", options.Timeout, "fonts", nil)
 			if err = r.leniently(err); err != nil {
@@ -34,14 +34,12 @@ func PDF(body api.PDFJob) (*Job, error) {
 		}
 		r.Type = "application/pdf"
 		return r.use("options", options.Timeout, func(tab agent.Tab) (err error) {
-			r.Body, err = tab.Print(request)
+			if err = clearBackground(tab, options.OmitBackground); err == nil {
+				r.Body, err = tab.Print(request)
+			}
 			return err
 		})
 	})
-	if err == nil && options.OmitBackground {
-		j.settings[transparent] = clearBackground()
-	}
-	return j, err
 }
 
 // printRequest is for Page.printToPDF.

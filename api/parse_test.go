@@ -10,7 +10,7 @@ import (
 func parse(t testing.TB, text string) (Step, error) {
 	var loose any
 	if err := json.Unmarshal([]byte(text), &loose); err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	return ParseStep(loose)
 }
@@ -63,7 +63,11 @@ func FuzzAStepSurvivesBeingSentOn(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		first, err := parse(t, text)
+		var loose any
+		if json.Unmarshal([]byte(text), &loose) != nil {
+			return
+		}
+		first, err := ParseStep(loose)
 		if err != nil {
 			return
 		}

@@ -25,7 +25,7 @@ func layerOf(pkg string) int {
 		{"session", "doctor", "job"},
 		{"named"},
 		{"server", "bridge"},
-		{"cmd/tabhutch", "sdk/generate", "sdk/nativegen", "bench/sdks"},
+		{"cmd/tabhutch", "sdk/generate", "bench/sdks"},
 	}, func(layer []string) bool { return slices.Contains(layer, strings.TrimPrefix(pkg, "internal/")) })
 }
 

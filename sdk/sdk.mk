@@ -1,4 +1,4 @@
-# The Python and TypeScript SDKs. e2e/sdks_test.go packs, installs and tests them.
+# The SDKs' generator, and the Python, TypeScript and Go SDKs. e2e/sdks_test.go packs, installs and tests the first two.
 .PHONY: sdk-clients lint-sdk generate-sdk test-go-client bench-sdks
 
 clients: sdk-clients

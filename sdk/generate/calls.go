@@ -24,7 +24,7 @@ type call struct {
 	// sendsJSON says that fields are its body, and uploads that bytes are.
 	sendsJSON, uploads bool
 	// gives is its result, or that of each item if items names the list in its answer.
-	gives *schema
+	gives *shape
 	items string
 	paged bool
 	// unready says that a 503 is an answer like any other.
@@ -34,53 +34,53 @@ type call struct {
 func (c call) parameters() []member {
 	all := slices.Clone(c.inPath)
 	if c.uploads {
-		all = append(all, member{name: "content", schema: &schema{Type: "string", Format: "binary"}, required: true, positional: true})
+		all = append(all, member{name: "content", shape: shape{form: binary}, required: true, positional: true})
 	}
 	return slices.Concat(all, c.fields, c.query)
 }
 
-func (d *document) calls() (all []call, err error) {
-	for _, path := range sorted(d.Paths) {
-		for _, method := range sorted(d.Paths[path]) {
-			op := d.Paths[path][method]
+func (m *model) addCalls(paths map[string]map[string]operation) error {
+	for _, path := range sorted(paths) {
+		for _, method := range sorted(paths[path]) {
+			op := paths[path][method]
 			_, upgrades := op.Responses["101"]
 			if _, streams := op.Responses["200"].Content["text/event-stream"]; !upgrades && !streams {
-				all = append(all, place(d.call(method, path, op))...)
+				m.calls = append(m.calls, place(m.call(method, path, op))...)
 			} else if !slices.Contains([]string{"execStream", "dialPort", "watchEvents"}, op.OperationID) {
-				return nil, fmt.Errorf("%s is a stream; write its method in each SDK, and then name it in the generator", op.OperationID)
+				return fmt.Errorf("%s is a stream; write its method in each SDK, and then name it in the generator", op.OperationID)
 			}
 		}
 	}
-	return all, nil
+	return nil
 }
 
-func (d *document) call(method, path string, op operation) call {
+func (m *model) call(method, path string, op operation) call {
 	c := call{name: op.OperationID, about: op.Summary + ".", method: strings.ToUpper(method), path: path}
 	for _, p := range op.Parameters {
 		switch {
 		case p.In == "path":
-			c.inPath = append(c.inPath, member{p.Name, p.Description, p.Schema, true, true})
+			c.inPath = append(c.inPath, member{name: p.Name, about: p.Description, shape: p.Schema.shape(), required: true, positional: true})
 		case p.Name == "cursor", p.Name == "limit":
 			c.paged = true
 		default:
-			c.query = append(c.query, member{name: p.Name, about: p.Description, schema: p.Schema})
+			c.query = append(c.query, member{name: p.Name, about: p.Description, shape: p.Schema.shape()})
 		}
 	}
-	if takes := op.RequestBody.schema(); takes.name() != "" {
-		c.sendsJSON, c.fields = true, d.members(takes.name())
+	if takes := op.RequestBody.shape(); takes != nil && takes.form == object {
+		c.sendsJSON, c.fields = true, slices.Clone(m.objects[takes.name])
 		for i, field := range c.fields {
 			// A job's body is Browserless's, and stays in one piece.
-			c.fields[i].positional = strings.HasPrefix(path, "/v1/") && (field.required || takes.name() == "Branch" && field.name == "count")
+			c.fields[i].positional = strings.HasPrefix(path, "/v1/") && (field.required || takes.name == "Branch" && field.name == "count")
 		}
 	} else {
 		c.uploads = takes != nil
 	}
 	_, c.unready = op.Responses["503"]
-	c.gives = op.Responses[sorted(op.Responses)[0]].schema()
-	if name := c.gives.name(); name != "" {
-		fields := slices.DeleteFunc(d.members(name), func(m member) bool { return m.name == "next" })
-		if len(fields) == 1 && fields[0].schema.Type == "array" {
-			c.items, c.gives = fields[0].name, fields[0].schema.Items
+	c.gives = op.Responses[sorted(op.Responses)[0]].shape()
+	if c.gives != nil {
+		fields := slices.DeleteFunc(slices.Clone(m.objects[c.gives.name]), called("next"))
+		if len(fields) == 1 && fields[0].shape.form == list {
+			c.items, c.gives = fields[0].name, fields[0].shape.item
 		}
 	}
 	return c
@@ -120,25 +120,6 @@ func (c call) route(text func(variable, escape string) string, ownID string) str
 	})
 }
 
-func ownedBy(owner string, calls []call) []call {
-	return slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return c.owner != owner })
-}
-
-func split(all []member) (positional, named []member) {
-	for _, m := range all {
-		if m.positional {
-			positional = append(positional, m)
-		} else {
-			named = append(named, m)
-		}
-	}
-	return positional, named
-}
-
-func snake(camel string) string {
-	return strings.ToLower(regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(camel, "${1}_$2"))
-}
-
-func camel(snake string) string {
-	return regexp.MustCompile(`_.`).ReplaceAllStringFunc(snake, func(found string) string { return strings.ToUpper(found[1:]) })
+func (m *model) callsOf(owner string) []call {
+	return slices.DeleteFunc(slices.Clone(m.calls), func(c call) bool { return c.owner != owner })
 }

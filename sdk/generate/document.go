@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
 )
@@ -30,16 +31,19 @@ type body struct {
 	Content map[string]struct{ Schema *schema }
 }
 
-func (b body) schema() *schema {
+// shape is nil for a body that is empty.
+func (b body) shape() *shape {
 	for _, only := range b.Content {
-		return only.Schema
+		if only.Schema != nil {
+			return new(only.Schema.shape())
+		}
 	}
 	return nil
 }
 
 type schema struct {
 	Ref                                  string `json:"$ref"`
-	Type                                 kind
+	Type                                 jsonType
 	Format, Description, ContentEncoding string
 	Enum, Required                       []string
 	Items, AdditionalProperties          *schema
@@ -55,106 +59,101 @@ func (s *schema) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*plain)(s))
 }
 
-// kind is a JSON type. That a list may also be null is left out.
-type kind string
+// jsonType leaves out that a list may also be null.
+type jsonType string
 
-func (k *kind) UnmarshalJSON(text []byte) error {
+func (t *jsonType) UnmarshalJSON(text []byte) error {
 	var several []string
 	if json.Unmarshal(text, &several) == nil && len(several) > 0 {
-		*k = kind(several[0])
+		*t = jsonType(several[0])
 		return nil
 	}
-	return json.Unmarshal(text, (*string)(k))
+	return json.Unmarshal(text, (*string)(t))
 }
 
-// name is that of the schema that s refers to, if it does.
-func (s *schema) name() string {
-	if s == nil || s.Ref == "" {
-		return ""
+func (s *schema) shape() shape {
+	switch {
+	case s.Ref != "":
+		return shape{form: object, name: path.Base(s.Ref)}
+	case s.Enum != nil:
+		return shape{form: choice, values: s.Enum}
+	case s.Format == "binary":
+		return shape{form: binary}
+	case s.ContentEncoding == "base64":
+		return shape{form: base64}
+	case s.Format == "date-time":
+		return shape{form: instant}
+	case s.Type == "array":
+		return shape{form: list, item: new(s.Items.shape())}
+	case s.Type == "object":
+		return shape{form: dictionary, item: new(s.AdditionalProperties.shape())}
 	}
-	return path.Base(s.Ref)
+	return shape{form: map[jsonType]form{"string": text, "integer": integer, "number": number, "boolean": boolean}[s.Type]}
 }
 
-func readDocument(file string) (*document, error) {
-	text, err := os.ReadFile(file)
+// members keeps the required fields in the server's order, which makes a viewport width by height.
+func (s *schema) members(owner string) (all []member) {
+	for _, name := range slices.Concat(s.Required, sorted(s.Properties)) {
+		if !slices.ContainsFunc(all, called(name)) {
+			all = append(all, member{
+				name: name, about: s.Properties[name].Description, shape: s.Properties[name].shape(),
+				required: slices.Contains(s.Required, name), secret: secret(owner, name),
+			})
+		}
+	}
+	return all
+}
+
+func secret(owner, field string) bool {
+	switch owner {
+	case "Browser", "Preview":
+		return strings.HasSuffix(field, "url")
+	case "Key":
+		return field == "key"
+	}
+	return field == "proxy"
+}
+
+func readModel(file string) (*model, error) {
+	content, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	d := new(document)
-	if err := json.Unmarshal(text, d); err != nil {
+	var d document
+	if err := json.Unmarshal(content, &d); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	schemas := d.Components.Schemas
+	m := &model{objects: map[string][]member{}}
+	for name, s := range d.Components.Schemas {
+		m.objects[name] = s.members(name)
+	}
 	// The SDKs have exceptions of these names.
-	schemas["Failure"], schemas["Result"].Properties["error"].Ref = schemas["ActionError"], "Failure"
-	delete(schemas, "ActionError")
-	delete(schemas, "Error")
+	m.objects["Failure"], m.field("Result", "error").shape.name = m.objects["ActionError"], "Failure"
+	delete(m.objects, "ActionError")
+	delete(m.objects, "Error")
 
-	schemas["Condition"].Properties["type"].Enum = sorted(api.Conditions())
-	op := schemas["Step"].Properties["op"]
-	for _, action := range api.Actions() {
-		op.Enum = append(op.Enum, action.Name)
-	}
-	return d, nil
+	m.addActions()
+	return m, m.addCalls(d.Paths)
 }
 
-// member is a field of an object, or a parameter of a method.
-type member struct {
-	name, about          string
-	schema               *schema
-	required, positional bool
-}
-
-// members lists the required ones first.
-func (d *document) members(name string) (all []member) {
-	of := d.Components.Schemas[name]
-	for _, required := range []bool{true, false} {
-		for _, field := range sorted(of.Properties) {
-			if s := of.Properties[field]; slices.Contains(of.Required, field) == required {
-				all = append(all, member{name: field, about: s.Description, schema: s, required: required})
+// addActions adds what the catalogue of actions knows and the document does not.
+func (m *model) addActions() {
+	var names []string
+	for _, described := range api.Actions() {
+		a := action{name: described.Name, about: described.About}
+		for _, arg := range described.Args() {
+			argument := *m.field("Step", arg.Name)
+			argument.required, argument.positional = arg.Required, arg.Required
+			if arg.Words != nil && argument.shape.item == nil {
+				argument.shape = shape{form: choice, values: arg.Words}
 			}
+			if arg.Alternative {
+				argument.about += " Exactly one of the arguments so marked is required."
+			}
+			a.arguments = append(a.arguments, argument)
 		}
+		m.actions, names = append(m.actions, a), append(names, a.name)
 	}
-	return all
-}
-
-// reached lists the named schemas that can be reached from some.
-func (d *document) reached(from []*schema) []string {
-	seen := map[string]bool{}
-	for i := 0; i < len(from); i++ {
-		s := from[i]
-		if s == nil || seen[s.name()] {
-			continue
-		}
-		if name := s.name(); name != "" {
-			seen[name], s = true, d.Components.Schemas[name]
-		}
-		from = append(from, s.Items, s.AdditionalProperties)
-		for _, property := range s.Properties {
-			from = append(from, property)
-		}
-	}
-	return sorted(seen)
-}
-
-// arguments are an action's, with the types that Step gives them.
-func (d *document) arguments(action api.Action) (all []member) {
-	for _, arg := range action.Args() {
-		s := *d.Components.Schemas["Step"].Properties[arg.Name]
-		if s.Enum = arg.Words; arg.Alternative {
-			s.Description += " Exactly one of the arguments so marked is required."
-		}
-		all = append(all, member{arg.Name, s.Description, &s, arg.Required, arg.Required})
-	}
-	return all
-}
-
-// approvable names the actions that may ask for approval.
-func approvable() (names []string) {
-	for _, action := range api.Actions() {
-		if action.Takes("approved") {
-			names = append(names, action.Name)
-		}
-	}
-	return names
+	m.field("Step", "op").shape = shape{form: choice, values: names}
+	m.field("Condition", "type").shape = shape{form: choice, values: sorted(api.Conditions())}
 }

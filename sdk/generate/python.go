@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/tabhutch/tabhutch/api"
 )
 
 const (
@@ -19,25 +17,26 @@ const (
 	callsHead = pythonHead + "\nfrom .. import models, params\nfrom .._decode import decode\nfrom .._request import Request, segment, segments\nfrom .link import AsyncLink\n"
 )
 
-func python(d *document, calls []call) map[string]string {
-	taken, given := []*schema{{Ref: "Step"}}, []*schema{{Ref: "Event"}}
-	for _, c := range calls {
-		given = append(given, c.gives)
+func python(api *model, out files) error {
+	taken, given := []string{"Step"}, []string{"Event"}
+	for _, c := range api.calls {
+		if c.gives != nil {
+			given = append(given, c.gives.core().name)
+		}
 		for _, field := range c.fields {
-			taken = append(taken, field.schema)
+			taken = append(taken, field.shape.core().name)
 		}
 	}
-	return map[string]string{
-		pythonRoot + "models.py":               pythonModels(d, d.reached(given)),
-		pythonRoot + "params.py":               pythonParams(d, d.reached(taken)),
-		pythonRoot + "_async/actions.py":       pythonActions(d),
-		pythonRoot + "_async/session_calls.py": pythonSession(calls),
-		pythonRoot + "_async/calls.py":         pythonClient(calls),
-	}
+	out[pythonRoot+"models.py"] = pythonModels(api, api.reached(given...))
+	out[pythonRoot+"params.py"] = pythonParams(api, api.reached(taken...))
+	out[pythonRoot+"_async/actions.py"] = pythonActions(api)
+	out[pythonRoot+"_async/session_calls.py"] = pythonSession(api)
+	out[pythonRoot+"_async/calls.py"] = pythonClient(api)
+	return addSync(out)
 }
 
 // addSync derives the package _sync from _async, whose every asynchronous name has a twin without the word.
-func addSync(files map[string]string) error {
+func addSync(out files) error {
 	found, err := filepath.Glob(pythonRoot + "_async/*.py")
 	if err != nil {
 		return err
@@ -50,7 +49,7 @@ func addSync(files map[string]string) error {
 		}
 		sources[filepath.Base(name)] = "# " + notice + " Its source is in _async.\n" + strings.ReplaceAll(string(text), "\r\n", "\n")
 	}
-	for name, text := range files {
+	for name, text := range out {
 		if strings.Contains(name, "/_async/") {
 			sources[filepath.Base(name)] = text
 		}
@@ -59,7 +58,7 @@ func addSync(files map[string]string) error {
 		"async_", "", "async ", "", "await ", "", "Async", "",
 		"__aenter__", "__enter__", "__aexit__", "__exit__", "__aiter__", "__iter__", ".aclose(", ".close(", ".aread(", ".read(", ".aiter_", ".iter_")
 	for name, text := range sources {
-		files[pythonRoot+"_sync/"+name] = plain.Replace(text)
+		out[pythonRoot+"_sync/"+name] = plain.Replace(text)
 	}
 	return nil
 }
@@ -72,28 +71,25 @@ func pythonName(name string) string {
 }
 
 // pythonType is that of an argument if taken is set, and otherwise of a result. module goes before a schema's name.
-func pythonType(s *schema, module string, taken bool) string {
-	list, table := "list", "dict"
+func pythonType(s shape, module string, taken bool) string {
+	sequence, table := "list", "dict"
 	if taken {
-		list, table = "Sequence", "Mapping"
+		sequence, table = "Sequence", "Mapping"
 	}
-	switch {
-	case s.name() == "Target" && taken:
-		return "str | " + module + "Target"
-	case s.name() != "":
-		return module + s.name()
-	case s.Enum != nil:
-		return "Literal[" + each(s.Enum, ", ", strconv.Quote) + "]"
-	case s.Format == "binary", s.ContentEncoding == "base64":
-		return "bytes"
-	case s.Format == "date-time":
-		return "datetime"
-	case s.Type == "array":
-		return list + "[" + pythonType(s.Items, module, taken) + "]"
-	case s.Type == "object":
-		return table + "[str, " + pythonType(s.AdditionalProperties, module, taken) + "]"
+	switch s.form {
+	case object:
+		if s.name == "Target" && taken {
+			return "str | " + module + s.name
+		}
+		return module + s.name
+	case choice:
+		return "Literal[" + each(s.values, ", ", strconv.Quote) + "]"
+	case list:
+		return sequence + "[" + pythonType(*s.item, module, taken) + "]"
+	case dictionary:
+		return table + "[str, " + pythonType(*s.item, module, taken) + "]"
 	}
-	return map[kind]string{"string": "str", "integer": "int", "number": "float", "boolean": "bool", "": "Any"}[s.Type]
+	return map[form]string{anything: "Any", text: "str", instant: "datetime", binary: "bytes", base64: "bytes", integer: "int", number: "float", boolean: "bool"}[s.form]
 }
 
 func (s *source) attribute(m member, declaration string) {
@@ -103,23 +99,25 @@ func (s *source) attribute(m member, declaration string) {
 	}
 }
 
-func pythonModels(d *document, names []string) string {
+func pythonModels(api *model, names []string) string {
 	var out source
 	out.WriteString(pythonHead)
 	for _, name := range names {
 		out.line("\n\n@dataclass(kw_only=True)\nclass %s:", name)
-		for _, m := range d.members(name) {
-			switch of := pythonType(m.schema, "", false); {
-			// An empty list may be written as null.
-			case m.required && m.schema.Type != "array":
-				out.attribute(m, of)
-			// These are credentials, which must not reach a log by way of repr.
-			case name == "Browser" && strings.HasSuffix(m.name, "_url"), name == "Key" && m.name == "key":
+		for _, m := range api.objects[name] {
+			switch of := pythonType(m.shape, "", false); {
+			case m.secret && m.required:
+				out.attribute(m, of+" = field(repr=False)")
+			// An answer's proxy has no credentials.
+			case m.secret && m.name != "proxy":
 				out.attribute(m, `str = field(default="", repr=False)`)
+			// An empty list may be written as null.
+			case m.required && m.shape.form != list:
+				out.attribute(m, of)
 			case of == "bytes":
 				out.attribute(m, `bytes = field(default=b"", repr=False)`)
 			// No allow_hosts allows everything, and an empty one nothing.
-			case m.schema.Type == "array" && m.name != "allow_hosts", m.schema.Type == "object":
+			case m.shape.item != nil && m.name != "allow_hosts":
 				out.attribute(m, fmt.Sprintf("%s = field(default_factory=%s)", of, of[:4]))
 			default:
 				out.attribute(m, of+" | None = None")
@@ -129,13 +127,13 @@ func pythonModels(d *document, names []string) string {
 	return out.String()
 }
 
-func pythonParams(d *document, names []string) string {
+func pythonParams(api *model, names []string) string {
 	var out source
-	out.line("%s\n_APPROVABLE = frozenset({%s})", pythonHead, each(approvable(), ", ", strconv.Quote))
+	out.line("%s\n_APPROVABLE = frozenset({%s})", pythonHead, each(api.approvable(), ", ", strconv.Quote))
 	for _, name := range names {
 		out.line("\n\nclass %s(TypedDict, total=False):", name)
-		for _, m := range d.members(name) {
-			if of := pythonType(m.schema, "", true); m.required {
+		for _, m := range api.objects[name] {
+			if of := pythonType(m.shape, "", true); m.required {
 				out.attribute(m, "Required["+of+"]")
 			} else {
 				out.attribute(m, of)
@@ -153,7 +151,7 @@ func (s *source) def(name, about string, parameters []member, result string) {
 		if i == len(positional) {
 			s.line("        *,")
 		}
-		if of := pythonType(m.schema, "params.", true); m.required {
+		if of := pythonType(m.shape, "params.", true); m.required {
 			s.line("        %s: %s,", m.name, of)
 		} else {
 			s.line("        %s: %s | None = None,", m.name, of)
@@ -177,14 +175,13 @@ func pythonDict(members []member) string {
 	}) + "}"
 }
 
-func pythonActions(d *document) string {
+func pythonActions(api *model) string {
 	var out source
 	out.line("%s\n\nclass AsyncActions(ABC):", callsHead)
 	out.line("    @abstractmethod\n    async def _do(self, op: str, arguments: Mapping[str, object]) -> models.Result: ...")
-	for _, action := range api.Actions() {
-		arguments := d.arguments(action)
-		out.def(action.Name, action.About, arguments, "models.Result")
-		out.line("        return await self._do(%q, %s)", action.Name, pythonDict(arguments))
+	for _, a := range api.actions {
+		out.def(a.name, a.about, a.arguments, "models.Result")
+		out.line("        return await self._do(%q, %s)", a.name, pythonDict(a.arguments))
 	}
 	return out.String()
 }
@@ -215,9 +212,9 @@ func pythonResult(c call) (result, body string) {
 		return "None", reply
 	}
 	// one is how a value is made of some JSON.
-	result = pythonType(c.gives, "models.", false)
+	result = pythonType(*c.gives, "models.", false)
 	one := "decode(" + result + ", %s)"
-	switch isSession := c.gives.name() == "Browser"; {
+	switch isSession := c.gives.name == "Browser"; {
 	case result == "bytes":
 		return result, keep + "return reply.content"
 	case isSession && c.owner == ofSession && c.items == "":
@@ -229,31 +226,31 @@ func pythonResult(c call) (result, body string) {
 	case isSession:
 		result, one = "AsyncSession", "AsyncSession(self._link, %s, created=reply.status == 201)"
 	}
-	switch list := "builtins.list[" + result + "]"; {
+	switch many := "builtins.list[" + result + "]"; {
 	case c.paged:
-		return list, fmt.Sprintf("return ["+one+" for item in await self._link.pages(request, %q)]", "item", c.items)
+		return many, fmt.Sprintf("return ["+one+" for item in await self._link.pages(request, %q)]", "item", c.items)
 	case c.items != "":
-		return list, keep + fmt.Sprintf("return ["+one+" for item in reply.json()[%q] or []]", "item", c.items)
+		return many, keep + fmt.Sprintf("return ["+one+" for item in reply.json()[%q] or []]", "item", c.items)
 	}
 	return result, keep + "return " + fmt.Sprintf(one, "reply.json()")
 }
 
-func pythonSession(calls []call) string {
+func pythonSession(api *model) string {
 	var out source
 	out.line("%sfrom .session_state import AsyncSessionState\n\n\nclass AsyncSessionCalls(AsyncSessionState):", callsHead)
-	for _, c := range ownedBy(ofSession, calls) {
+	for _, c := range api.callsOf(ofSession) {
 		out.pythonCall(c)
 	}
 	return out.String()
 }
 
-func pythonClient(calls []call) string {
+func pythonClient(api *model) string {
 	var out source
 	out.line("%sfrom .session import AsyncSession", callsHead)
 	const start = "    def __init__(self, link: AsyncLink) -> None:\n        self._link = link"
 	for _, noun := range groups() {
 		out.line("\n\nclass Async%ss:\n%s", noun, start)
-		for _, c := range ownedBy(noun, calls) {
+		for _, c := range api.callsOf(noun) {
 			out.pythonCall(c)
 		}
 	}
@@ -261,7 +258,7 @@ func pythonClient(calls []call) string {
 	for _, noun := range groups() {
 		out.line("        self.%ss = Async%ss(link)", strings.ToLower(noun), noun)
 	}
-	for _, c := range ownedBy(ofClient, calls) {
+	for _, c := range api.callsOf(ofClient) {
 		out.pythonCall(c)
 	}
 	return out.String()

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/tabhutch/tabhutch/api"
 )
 
 const (
@@ -15,49 +13,47 @@ const (
 	importEscapes  = "import { segment, segments } from '../request.ts';\n"
 )
 
-func typescript(d *document, calls []call) map[string]string {
-	return map[string]string{
-		typescriptRoot + "models.ts":        typescriptModels(d),
-		typescriptRoot + "actions.ts":       typescriptActions(d),
-		typescriptRoot + "session-calls.ts": typescriptSession(calls),
-		typescriptRoot + "calls.ts":         typescriptClient(calls),
-	}
+func typescript(api *model, out files) error {
+	out[typescriptRoot+"models.ts"] = typescriptModels(api)
+	out[typescriptRoot+"actions.ts"] = typescriptActions(api)
+	out[typescriptRoot+"session-calls.ts"] = typescriptSession(api)
+	out[typescriptRoot+"calls.ts"] = typescriptClient(api)
+	return nil
 }
 
 func quoted(word string) string { return "'" + word + "'" }
 
 // typescriptType puts module before a schema's name.
-func typescriptType(s *schema, module string) string {
-	switch {
-	case s.name() == "Target":
-		return "string | " + module + "Target"
-	case s.name() != "":
-		return module + s.name()
-	case s.Enum != nil:
-		return each(s.Enum, " | ", quoted)
-	case s.Format == "binary":
-		return "Uint8Array | string"
-	case s.Type == "array":
-		return "Array<" + typescriptType(s.Items, module) + ">"
-	case s.Type == "object":
-		return "Record<string, " + typescriptType(s.AdditionalProperties, module) + ">"
+func typescriptType(s shape, module string) string {
+	switch s.form {
+	case object:
+		if s.name == "Target" {
+			return "string | " + module + s.name
+		}
+		return module + s.name
+	case choice:
+		return each(s.values, " | ", quoted)
+	case list:
+		return "Array<" + typescriptType(*s.item, module) + ">"
+	case dictionary:
+		return "Record<string, " + typescriptType(*s.item, module) + ">"
 	}
-	return map[kind]string{"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "": "unknown"}[s.Type]
+	return map[form]string{anything: "unknown", text: "string", instant: "string", binary: "Uint8Array | string", base64: "string", integer: "number", number: "number", boolean: "boolean"}[s.form]
 }
 
 func declare(m member, module string) string {
 	if m.required {
-		return m.name + ": " + typescriptType(m.schema, module)
+		return m.name + ": " + typescriptType(m.shape, module)
 	}
-	return m.name + "?: " + typescriptType(m.schema, module)
+	return m.name + "?: " + typescriptType(m.shape, module)
 }
 
-// object writes the type that has these members, for a line that has that indent.
-func object(members []member, module, indent string) string {
+// literal writes the type that has these members, for a line that has that indent.
+func literal(members []member, module, indent string) string {
 	var out source
 	out.line("{")
 	for _, m := range members {
-		if m.schema.ContentEncoding == "base64" {
+		if m.shape.form == base64 {
 			m.about = "In base64. " + m.about
 		}
 		if m.about != "" {
@@ -68,11 +64,11 @@ func object(members []member, module, indent string) string {
 	return out.String() + indent + "}"
 }
 
-func typescriptModels(d *document) string {
+func typescriptModels(api *model) string {
 	var out source
 	out.WriteString(typescriptHead)
-	for _, name := range sorted(d.Components.Schemas) {
-		out.line("\nexport interface %s %s", name, object(d.members(name), "", ""))
+	for _, name := range sorted(api.objects) {
+		out.line("\nexport interface %s %s", name, literal(api.objects[name], "", ""))
 	}
 	return out.String()
 }
@@ -80,16 +76,16 @@ func typescriptModels(d *document) string {
 // method starts one. The parameters that are not positional are its options.
 func (s *source) method(name, about string, parameters []member, result string) {
 	positional, named := split(parameters)
-	var list []string
+	var declared []string
 	for _, m := range positional {
-		list = append(list, declare(m, "models."))
+		declared = append(declared, declare(m, "models."))
 	}
 	if slices.ContainsFunc(named, func(m member) bool { return m.required }) {
-		list = append(list, "options: "+object(named, "models.", "  "))
+		declared = append(declared, "options: "+literal(named, "models.", "  "))
 	} else if named != nil {
-		list = append(list, "options: "+object(named, "models.", "  ")+" = {}")
+		declared = append(declared, "options: "+literal(named, "models.", "  ")+" = {}")
 	}
-	s.line("\n  /** %s */\n  async %s(%s): Promise<%s> {", about, name, strings.Join(list, ", "), result)
+	s.line("\n  /** %s */\n  async %s(%s): Promise<%s> {", about, name, strings.Join(declared, ", "), result)
 }
 
 // gather writes an object of a method's parameters, less those that go elsewhere.
@@ -114,14 +110,13 @@ func gather(members, elsewhere []member) string {
 	return "{ " + strings.Join(parts, ", ") + " }"
 }
 
-func typescriptActions(d *document) string {
+func typescriptActions(api *model) string {
 	var out source
-	out.line("%s\nexport const approvable: readonly string[] = [%s];", importModels, each(approvable(), ", ", quoted))
+	out.line("%s\nexport const approvable: readonly string[] = [%s];", importModels, each(api.approvable(), ", ", quoted))
 	out.line("\nexport abstract class Actions {\n  protected abstract perform(op: models.Step['op'], args: Omit<models.Step, 'op'>): Promise<models.Result>;")
-	for _, action := range api.Actions() {
-		arguments := d.arguments(action)
-		out.method(camel(action.Name), action.About, arguments, "models.Result")
-		out.line("    return this.perform('%s', %s);\n  }", action.Name, gather(arguments, nil))
+	for _, a := range api.actions {
+		out.method(camel(a.name), a.about, a.arguments, "models.Result")
+		out.line("    return this.perform('%s', %s);\n  }", a.name, gather(a.arguments, nil))
 	}
 	out.line("}")
 	return out.String()
@@ -151,11 +146,11 @@ func typescriptResult(c call, request string) (result, body string) {
 	if c.gives == nil {
 		return "void", reply
 	}
-	keep, wire := "const reply = "+reply+";\n    return ", typescriptType(c.gives, "models.")
+	keep, wire := "const reply = "+reply+";\n    return ", typescriptType(*c.gives, "models.")
 	// one is how a value is made of some JSON.
 	result, one := wire, "%s"
-	switch isSession := c.gives.name() == "Browser"; {
-	case c.gives.Format == "binary":
+	switch isSession := c.gives.name == "Browser"; {
+	case c.gives.form == binary:
 		return "Buffer", keep + "reply.content"
 	case isSession && c.owner == ofSession && c.items == "":
 		result, one = "this", "this.update(%s)"
@@ -179,23 +174,23 @@ func typescriptResult(c call, request string) (result, body string) {
 	return result, keep + fmt.Sprintf(one, "reply.json<"+wire+">()")
 }
 
-func typescriptSession(calls []call) string {
+func typescriptSession(api *model) string {
 	var out source
 	out.line("%s%simport { SessionState } from '../session-state.ts';\nimport type { Session } from '../session.ts';", importModels, importEscapes)
 	out.line("\nexport abstract class SessionCalls extends SessionState {\n  protected abstract another(data: models.Browser, created: boolean): Session;")
-	for _, c := range ownedBy(ofSession, calls) {
+	for _, c := range api.callsOf(ofSession) {
 		out.typescriptCall(c)
 	}
 	out.line("}")
 	return out.String()
 }
 
-func typescriptClient(calls []call) string {
+func typescriptClient(api *model) string {
 	var out source
 	out.line("%simport { Linked } from '../link.ts';\nimport { segment } from '../request.ts';\nimport { Session } from '../session.ts';", importModels)
 	for _, noun := range groups() {
 		out.line("\nexport class %ss extends Linked {", noun)
-		for _, c := range ownedBy(noun, calls) {
+		for _, c := range api.callsOf(noun) {
 			out.typescriptCall(c)
 		}
 		out.line("}")
@@ -204,7 +199,7 @@ func typescriptClient(calls []call) string {
 	for _, noun := range groups() {
 		out.line("  readonly %ss = new %ss(this.link);", strings.ToLower(noun), noun)
 	}
-	for _, c := range ownedBy(ofClient, calls) {
+	for _, c := range api.callsOf(ofClient) {
 		out.typescriptCall(c)
 	}
 	out.line("}")

@@ -18,15 +18,15 @@ class Attribute:
 
 @dataclass(kw_only=True)
 class Browser:
-    clients: int
-    created_at: datetime
     id: str
+    project: str
+    state: Literal["starting", "awake", "paused", "asleep", "ended"]
+    sandbox: str
+    clients: int
     memory_bytes: int
     """What its browser has, as last measured. A context's is an even share."""
-    project: str
-    sandbox: str
-    state: Literal["starting", "awake", "paused", "asleep", "ended"]
     usage: Usage
+    created_at: datetime
     branch_of: str | None = None
     """The id of the session that it is a branch of."""
     cdp_url: str = field(default="", repr=False)
@@ -90,21 +90,21 @@ class Browser:
 @dataclass(kw_only=True)
 class Check:
     condition: Condition
-    observed: Any
     passed: bool
+    observed: Any
 
 
 @dataclass(kw_only=True)
 class Checkpoint:
-    bytes: int
-    """What it takes on disk."""
-    created_at: datetime
-    fidelity: Literal["disk", "memory"]
     id: str
-    kind: str
     project: str
     session: str
     """The id of the session that it was made of."""
+    kind: str
+    fidelity: Literal["disk", "memory"]
+    bytes: int
+    """What it takes on disk."""
+    created_at: datetime
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
 
@@ -132,17 +132,17 @@ class Console:
 
 @dataclass(kw_only=True)
 class ConsoleEntry:
+    time: datetime
     level: Literal["debug", "info", "warning", "error"]
     text: str
-    time: datetime
     url: str | None = None
 
 
 @dataclass(kw_only=True)
 class Element:
-    name: str
     ref: str
     role: str
+    name: str
     tag: str
     visible: bool
     checked: bool | None = None
@@ -174,11 +174,11 @@ class Evidence:
 class ExecResult:
     exit_code: int
     """128 plus the number of a signal that ended it. 0 for a detached command."""
-    pid: int
-    """As other commands in the session see it."""
-    stderr: str
     stdout: str
     """Bytes that are not UTF-8 become U+FFFD."""
+    stderr: str
+    pid: int
+    """As other commands in the session see it."""
     timed_out: bool | None = None
     truncated: bool | None = None
     """A stream was over 8 MiB, and only its start is here."""
@@ -194,47 +194,47 @@ class Failure:
 
 @dataclass(kw_only=True)
 class File:
+    path: str
     browser_path: str
     bytes: int
     modified: datetime
-    path: str
 
 
 @dataclass(kw_only=True)
 class Finding:
     check: str
-    detail: str
     status: Literal["ok", "warn", "fail"]
+    detail: str
     remedy: str | None = None
     """All but an ok one have it."""
 
 
 @dataclass(kw_only=True)
 class Findings:
-    findings: list[Finding] = field(default_factory=list)
     ok: bool
     """None has failed."""
     version: str
     """The server's."""
+    findings: list[Finding] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class Isolation:
-    cpucap: str
     jail: str
+    user: str
     kill: str
     memcap: str
-    notes: list[str] = field(default_factory=list)
+    cpucap: str
     pidcap: str
     profile: str
-    user: str
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
 class Key:
-    created_at: datetime
     id: str
     project: str
+    created_at: datetime
     key: str = field(default="", repr=False)
     """Shown only when it is made."""
     name: str | None = None
@@ -262,17 +262,17 @@ class Load:
 
 @dataclass(kw_only=True)
 class LoadSample:
+    time: datetime
+    """When it ended."""
+    seconds: float
+    running: int
+    """The most at once, like contexts and queued."""
     contexts: int
+    queued: int
+    slots: int
     cpu: float
     """The host's mean, in percent, like memory."""
     memory: float
-    queued: int
-    running: int
-    """The most at once, like contexts and queued."""
-    seconds: float
-    slots: int
-    time: datetime
-    """When it ended."""
     usage: Usage
     """What was used during it."""
 
@@ -289,85 +289,85 @@ class Network:
 
 @dataclass(kw_only=True)
 class Page:
-    title: str
     url: str
+    title: str
 
 
 @dataclass(kw_only=True)
 class Pressure:
-    capacitySource: str
-    contexts: int
-    cpu: float
-    date: int
-    idleTimeoutMs: int
-    isAvailable: bool
-    isolation: Isolation
-    maxConcurrent: int
-    maxContexts: int
-    maxQueued: int
-    memory: float
-    parked: int
-    queued: int
-    reason: str
     running: int
-    sandbox: str
-    threads: Threads
+    queued: int
     warm: int
+    parked: int
+    contexts: int
+    maxContexts: int
+    maxConcurrent: int
+    maxQueued: int
+    isAvailable: bool
+    reason: str
+    cpu: float
+    memory: float
+    threads: Threads
+    capacitySource: str
+    isolation: Isolation
+    sandbox: str
+    idleTimeoutMs: int
+    date: int
 
 
 @dataclass(kw_only=True)
 class Preview:
-    expires_at: datetime
-    url: str
+    url: str = field(repr=False)
     """Works in any client. Without sessionDomain it has a path, and its pages have no origin, so no cookies or storage."""
-    origin_url: str | None = None
+    expires_at: datetime
+    origin_url: str = field(default="", repr=False)
     """An origin of its own: under sessionDomain, or on a local server under localhost."""
 
 
 @dataclass(kw_only=True)
 class Profile:
-    bytes: int
-    """What its versions take on disk together."""
-    in_use: bool
-    """A session may write it."""
     name: str
     project: str
+    bytes: int
+    """What its versions take on disk together."""
     versions: list[ProfileVersion] = field(default_factory=list)
     """Newest first."""
+    in_use: bool
+    """A session may write it."""
     save_error: str | None = None
     """Why the latest save failed. The newest version is the one before it."""
 
 
 @dataclass(kw_only=True)
 class ProfileVersion:
-    saved_at: datetime
     version: int
+    saved_at: datetime
     notes: list[str] = field(default_factory=list)
     """What was left out, and why."""
 
 
 @dataclass(kw_only=True)
 class Project:
-    limits: Limits
     name: str
+    limits: Limits
     sessions_awake: int
     usage: Usage
 
 
 @dataclass(kw_only=True)
 class Ready:
-    calibrating: bool
     ready: bool
-    sandbox: str
-    spent: bool
     warm: int
+    sandbox: str
+    calibrating: bool
+    spent: bool
 
 
 @dataclass(kw_only=True)
 class Refusal:
-    reason: str
-    rule: str
     time: datetime
+    rule: str
+    reason: str
 
 
 @dataclass(kw_only=True)
@@ -378,9 +378,9 @@ class Resolved:
 
 @dataclass(kw_only=True)
 class Restored:
-    fidelity: Literal["disk", "memory"]
     from_: Literal["sleep", "folder", "save", "checkpoint"]
     """checkpoint: another session. sleep: all that it had when it went to disk. folder: its browser ended, and its folder was saved, with the last reading of its cookies, localStorage and tabs. save: its last save before it was lost."""
+    fidelity: Literal["disk", "memory"]
     reason: str | None = None
     """Why its browser ended, unless that was a sleep."""
     saved_at: datetime | None = None
@@ -417,19 +417,19 @@ class Scraped:
 
 @dataclass(kw_only=True)
 class ScrapedElement:
-    attributes: list[Attribute] = field(default_factory=list)
-    height: float
-    html: str
-    left: float
     text: str
+    html: str
+    attributes: list[Attribute] = field(default_factory=list)
     top: float
+    left: float
     width: float
+    height: float
 
 
 @dataclass(kw_only=True)
 class Selected:
-    results: list[ScrapedElement] = field(default_factory=list)
     selector: str
+    results: list[ScrapedElement] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
@@ -457,19 +457,19 @@ class Threads:
 
 @dataclass(kw_only=True)
 class Timing:
-    duration_ms: int
     started_at_ms: int
+    duration_ms: int
 
 
 @dataclass(kw_only=True)
 class Usage:
-    bytes_in: int
-    bytes_kept: int
-    """Files and saved state, now."""
-    bytes_out: int
     cpu_ms: int
     gib_hours: float
     """Memory in use, times the time awake."""
+    bytes_kept: int
+    """Files and saved state, now."""
+    bytes_out: int
+    bytes_in: int
     cost: float | None = None
     """By the prices in the server's settings."""
 
@@ -489,5 +489,5 @@ class Verification:
 
 @dataclass(kw_only=True)
 class Viewport:
-    height: int
     width: int
+    height: int

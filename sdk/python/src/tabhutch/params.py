@@ -13,10 +13,10 @@ _APPROVABLE = frozenset({"click", "double_click", "drag", "check", "fill_form", 
 
 
 class Clip(TypedDict, total=False):
-    height: Required[float]
-    width: Required[float]
     x: Required[float]
     y: Required[float]
+    width: Required[float]
+    height: Required[float]
     scale: float
 
 
@@ -74,8 +74,8 @@ class Interceptor(TypedDict, total=False):
 
 
 class JobViewport(TypedDict, total=False):
-    height: Required[int]
     width: Required[int]
+    height: Required[int]
     deviceScaleFactor: float
     hasTouch: bool
     isLandscape: bool
@@ -94,8 +94,8 @@ class Limits(TypedDict, total=False):
 
 
 class Login(TypedDict, total=False):
-    password: Required[str]
     username: Required[str]
+    password: Required[str]
 
 
 class MockResponse(TypedDict, total=False):
@@ -309,5 +309,5 @@ class Terminal(TypedDict, total=False):
 
 
 class Viewport(TypedDict, total=False):
-    height: Required[int]
     width: Required[int]
+    height: Required[int]

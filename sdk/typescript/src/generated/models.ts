@@ -14,15 +14,15 @@ export interface Branch {
 }
 
 export interface Browser {
-  clients: number;
-  created_at: string;
   id: string;
+  project: string;
+  state: 'starting' | 'awake' | 'paused' | 'asleep' | 'ended';
+  sandbox: string;
+  clients: number;
   /** What its browser has, as last measured. A context's is an even share. */
   memory_bytes: number;
-  project: string;
-  sandbox: string;
-  state: 'starting' | 'awake' | 'paused' | 'asleep' | 'ended';
   usage: Usage;
+  created_at: string;
   /** The id of the session that it is a branch of. */
   branch_of?: string;
   /** For clients that discover. Like each address, it is a credential for this session alone. */
@@ -91,20 +91,20 @@ export interface Browsers {
 
 export interface Check {
   condition: Condition;
-  observed: unknown;
   passed: boolean;
+  observed: unknown;
 }
 
 export interface Checkpoint {
-  /** What it takes on disk. */
-  bytes: number;
-  created_at: string;
-  fidelity: 'disk' | 'memory';
   id: string;
-  kind: string;
   project: string;
   /** The id of the session that it was made of. */
   session: string;
+  kind: string;
+  fidelity: 'disk' | 'memory';
+  /** What it takes on disk. */
+  bytes: number;
+  created_at: string;
   /** What was left out, and why. */
   notes?: Array<string>;
 }
@@ -116,10 +116,10 @@ export interface Checkpoints {
 }
 
 export interface Clip {
-  height: number;
-  width: number;
   x: number;
   y: number;
+  width: number;
+  height: number;
   scale?: number;
 }
 
@@ -143,9 +143,9 @@ export interface Console {
 }
 
 export interface ConsoleEntry {
+  time: string;
   level: 'debug' | 'info' | 'warning' | 'error';
   text: string;
-  time: string;
   url?: string;
 }
 
@@ -210,9 +210,9 @@ export interface DebugOpts {
 }
 
 export interface Element {
-  name: string;
   ref: string;
   role: string;
+  name: string;
   tag: string;
   visible: boolean;
   checked?: boolean;
@@ -259,11 +259,11 @@ export interface Exec {
 export interface ExecResult {
   /** 128 plus the number of a signal that ended it. 0 for a detached command. */
   exit_code: number;
-  /** As other commands in the session see it. */
-  pid: number;
-  stderr: string;
   /** Bytes that are not UTF-8 become U+FFFD. */
   stdout: string;
+  stderr: string;
+  /** As other commands in the session see it. */
+  pid: number;
   timed_out?: boolean;
   /** A stream was over 8 MiB, and only its start is here. */
   truncated?: boolean;
@@ -284,10 +284,10 @@ export interface Field {
 }
 
 export interface File {
+  path: string;
   browser_path: string;
   bytes: number;
   modified: string;
-  path: string;
 }
 
 export interface Files {
@@ -296,18 +296,18 @@ export interface Files {
 
 export interface Finding {
   check: string;
-  detail: string;
   status: 'ok' | 'warn' | 'fail';
+  detail: string;
   /** All but an ok one have it. */
   remedy?: string;
 }
 
 export interface Findings {
-  findings: Array<Finding>;
   /** None has failed. */
   ok: boolean;
   /** The server's. */
   version: string;
+  findings: Array<Finding>;
 }
 
 export interface FunctionWait {
@@ -331,14 +331,14 @@ export interface Interceptor {
 }
 
 export interface Isolation {
-  cpucap: string;
   jail: string;
+  user: string;
   kill: string;
   memcap: string;
-  notes: Array<string>;
+  cpucap: string;
   pidcap: string;
   profile: string;
-  user: string;
+  notes: Array<string>;
 }
 
 export interface Job {
@@ -370,8 +370,8 @@ export interface Job {
 }
 
 export interface JobViewport {
-  height: number;
   width: number;
+  height: number;
   deviceScaleFactor?: number;
   hasTouch?: boolean;
   isLandscape?: boolean;
@@ -379,9 +379,9 @@ export interface JobViewport {
 }
 
 export interface Key {
-  created_at: string;
   id: string;
   project: string;
+  created_at: string;
   /** Shown only when it is made. */
   key?: string;
   name?: string;
@@ -410,24 +410,24 @@ export interface Load {
 }
 
 export interface LoadSample {
+  /** When it ended. */
+  time: string;
+  seconds: number;
+  /** The most at once, like contexts and queued. */
+  running: number;
   contexts: number;
+  queued: number;
+  slots: number;
   /** The host's mean, in percent, like memory. */
   cpu: number;
   memory: number;
-  queued: number;
-  /** The most at once, like contexts and queued. */
-  running: number;
-  seconds: number;
-  slots: number;
-  /** When it ended. */
-  time: string;
   /** What was used during it. */
   usage: Usage;
 }
 
 export interface Login {
-  password: string;
   username: string;
+  password: string;
 }
 
 export interface MockResponse {
@@ -500,55 +500,55 @@ export interface PDFOptions {
 }
 
 export interface Page {
-  title: string;
   url: string;
+  title: string;
 }
 
 export interface Pressure {
-  capacitySource: string;
-  contexts: number;
-  cpu: number;
-  date: number;
-  idleTimeoutMs: number;
-  isAvailable: boolean;
-  isolation: Isolation;
-  maxConcurrent: number;
-  maxContexts: number;
-  maxQueued: number;
-  memory: number;
-  parked: number;
-  queued: number;
-  reason: string;
   running: number;
-  sandbox: string;
-  threads: Threads;
+  queued: number;
   warm: number;
+  parked: number;
+  contexts: number;
+  maxContexts: number;
+  maxConcurrent: number;
+  maxQueued: number;
+  isAvailable: boolean;
+  reason: string;
+  cpu: number;
+  memory: number;
+  threads: Threads;
+  capacitySource: string;
+  isolation: Isolation;
+  sandbox: string;
+  idleTimeoutMs: number;
+  date: number;
 }
 
 export interface Preview {
-  expires_at: string;
   /** Works in any client. Without sessionDomain it has a path, and its pages have no origin, so no cookies or storage. */
   url: string;
+  expires_at: string;
   /** An origin of its own: under sessionDomain, or on a local server under localhost. */
   origin_url?: string;
 }
 
 export interface Profile {
-  /** What its versions take on disk together. */
-  bytes: number;
-  /** A session may write it. */
-  in_use: boolean;
   name: string;
   project: string;
+  /** What its versions take on disk together. */
+  bytes: number;
   /** Newest first. */
   versions: Array<ProfileVersion>;
+  /** A session may write it. */
+  in_use: boolean;
   /** Why the latest save failed. The newest version is the one before it. */
   save_error?: string;
 }
 
 export interface ProfileVersion {
-  saved_at: string;
   version: number;
+  saved_at: string;
   /** What was left out, and why. */
   notes?: Array<string>;
 }
@@ -560,24 +560,24 @@ export interface Profiles {
 }
 
 export interface Project {
-  limits: Limits;
   name: string;
+  limits: Limits;
   sessions_awake: number;
   usage: Usage;
 }
 
 export interface Ready {
-  calibrating: boolean;
   ready: boolean;
-  sandbox: string;
-  spent: boolean;
   warm: number;
+  sandbox: string;
+  calibrating: boolean;
+  spent: boolean;
 }
 
 export interface Refusal {
-  reason: string;
-  rule: string;
   time: string;
+  rule: string;
+  reason: string;
 }
 
 export interface Refusals {
@@ -590,9 +590,9 @@ export interface Resolved {
 }
 
 export interface Restored {
-  fidelity: 'disk' | 'memory';
   /** checkpoint: another session. sleep: all that it had when it went to disk. folder: its browser ended, and its folder was saved, with the last reading of its cookies, localStorage and tabs. save: its last save before it was lost. */
   from: 'sleep' | 'folder' | 'save' | 'checkpoint';
+  fidelity: 'disk' | 'memory';
   /** Why its browser ended, unless that was a sleep. */
   reason?: string;
   /** Absent if nothing had been saved yet. */
@@ -655,13 +655,13 @@ export interface Scraped {
 }
 
 export interface ScrapedElement {
-  attributes: Array<Attribute>;
-  height: number;
-  html: string;
-  left: number;
   text: string;
+  html: string;
+  attributes: Array<Attribute>;
   top: number;
+  left: number;
   width: number;
+  height: number;
 }
 
 export interface ScreenshotJob {
@@ -713,8 +713,8 @@ export interface ScreenshotOptions {
 }
 
 export interface Selected {
-  results: Array<ScrapedElement>;
   selector: string;
+  results: Array<ScrapedElement>;
 }
 
 export interface Selection {
@@ -888,18 +888,18 @@ export interface Threads {
 }
 
 export interface Timing {
-  duration_ms: number;
   started_at_ms: number;
+  duration_ms: number;
 }
 
 export interface Usage {
-  bytes_in: number;
-  /** Files and saved state, now. */
-  bytes_kept: number;
-  bytes_out: number;
   cpu_ms: number;
   /** Memory in use, times the time awake. */
   gib_hours: number;
+  /** Files and saved state, now. */
+  bytes_kept: number;
+  bytes_out: number;
+  bytes_in: number;
   /** By the prices in the server's settings. */
   cost?: number;
 }
@@ -916,6 +916,6 @@ export interface Verification {
 }
 
 export interface Viewport {
-  height: number;
   width: number;
+  height: number;
 }

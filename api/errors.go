@@ -2,6 +2,7 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 )
@@ -96,3 +97,11 @@ func Errorf(code Code, format string, args ...any) *Error {
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }
+
+// CodeOf gives the code of the *Error that err is or wraps. It is empty if there is none.
+func CodeOf(err error) Code {
+	if refusal, is := errors.AsType[*Error](err); is {
+		return refusal.Code
+	}
+	return ""
+}

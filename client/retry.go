@@ -74,12 +74,11 @@ func repeatable(request *http.Request, answer *http.Response, err error) bool {
 	if answer.StatusCode != http.StatusTooManyRequests && answer.StatusCode != http.StatusServiceUnavailable {
 		return false
 	}
-	refusal, path := new(api.Error), request.URL.Path
-	_ = errors.As(err, &refusal) // another's answer has no code
+	code, path := api.CodeOf(err), request.URL.Path
 	// The server refuses with these before it begins anything.
-	notAdmitted := slices.Contains([]api.Code{api.UnderPressure, api.ThreadLimit, api.QueueFull, api.QueueTimeout, api.LaunchFailed}, refusal.Code)
+	notAdmitted := slices.Contains([]api.Code{api.UnderPressure, api.ThreadLimit, api.QueueFull, api.QueueTimeout, api.LaunchFailed}, code)
 	// These are also what a session that ends beneath a request gives.
-	cutShort := refusal.Code == api.Draining || refusal.Code == api.LimitReached
+	cutShort := code == api.Draining || code == api.LimitReached
 	worksPages := strings.HasSuffix(path, "/actions") || strings.HasSuffix(path, "/exec") || !strings.Contains(path, "/v1/")
 	return request.Method == http.MethodGet || notAdmitted || cutShort && !worksPages
 }

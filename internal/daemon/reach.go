@@ -40,9 +40,8 @@ func (p Place) Find(ctx context.Context) (*client.Client, api.Daemon, error) {
 		defer cancel()
 		status, err = found.Daemon(limited)
 	}
-	refusal := new(api.Error)
 	for _, gone := range []error{fs.ErrNotExist, syscall.ECONNREFUSED, syscall.ECONNRESET, syscall.EPIPE, io.EOF} {
-		if errors.Is(err, gone) || errors.As(err, &refusal) && refusal.Code == api.Draining {
+		if errors.Is(err, gone) || api.CodeOf(err) == api.Draining {
 			return nil, status, ErrNotRunning
 		}
 	}

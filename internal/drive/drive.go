@@ -73,7 +73,7 @@ func Open(ctx context.Context, server *client.Client, policy Policy) (*Session, 
 		}
 	}
 	held, err := server.OpenThrowaway(ctx, parameters)
-	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Code == api.HostUnsupported && !parameters.Has("kind") {
+	if api.CodeOf(err) == api.HostUnsupported && !parameters.Has("kind") {
 		parameters.Del("isolation")
 		held, err = server.OpenThrowaway(ctx, parameters)
 	}

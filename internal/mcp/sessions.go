@@ -152,7 +152,7 @@ func (all *sessions) create(ctx context.Context, request api.CreateBrowser) (api
 	}
 	made, err := all.server.CreateBrowser(ctx, request)
 	// One that exists keeps its own time.
-	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Code == api.Conflict {
+	if api.CodeOf(err) == api.Conflict {
 		request.SleepAfterSeconds = nil
 		return all.server.CreateBrowser(ctx, request)
 	}
@@ -226,12 +226,11 @@ func (all *sessions) with(ctx context.Context, idOrName string, use func(*sessio
 	if all.find(s.ID) != s {
 		return fmt.Errorf("the session %s was closed meanwhile", s.ID)
 	}
-	refusal := new(api.Error)
-	if err = use(s); !errors.As(err, &refusal) {
+	if err = use(s); api.CodeOf(err) == "" {
 		return err
 	}
 	// Otherwise a current session that has ended would fail every later action.
-	if b, lost := all.server.GetBrowser(ctx, s.ID); b.State == api.Ended || errors.As(lost, &refusal) && refusal.Code == api.NotFound {
+	if b, lost := all.server.GetBrowser(ctx, s.ID); b.State == api.Ended || api.CodeOf(lost) == api.NotFound {
 		all.forget(s)
 		return fmt.Errorf("the session %s has ended (%s); navigate or browser_open starts another", s.ID, cmp.Or(b.EndReason, "the server has no record of it"))
 	}

@@ -64,15 +64,10 @@ func (s *Server) byID(ctx context.Context, id string) (*session.Session, error) 
 	}
 	everyone := project.Viewer{Account: s.options.Projects.Account(api.DefaultProject), SeesAll: true}
 	view, err := s.options.Named.Get(ctx, everyone, id)
-	if isNotFound(err) {
+	if api.CodeOf(err) == api.NotFound {
 		err = nil
 	}
 	return view.Session, err
-}
-
-func isNotFound(err error) bool {
-	refusal, is := err.(*api.Error) //nolint:errorlint // a registry's own is never wrapped
-	return is && refusal.Code == api.NotFound
 }
 
 // connectionsHere are those of one project or, if only is empty, of all.

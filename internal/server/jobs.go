@@ -113,7 +113,7 @@ func (s *Server) holdForJob(r *http.Request, wanted wish) (*session.Client, erro
 		return open(request.Isolation)
 	}
 	holder, err := open(api.InContext)
-	if refusal := new(api.Error); errors.As(err, &refusal) && refusal.Code == api.HostUnsupported {
+	if api.CodeOf(err) == api.HostUnsupported {
 		return open(api.InProcess)
 	}
 	return holder, err

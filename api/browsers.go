@@ -2,6 +2,9 @@ package api
 
 import "time"
 
+// SessionPrefix starts every session's id, and no name.
+const SessionPrefix = "ses_"
+
 // State is where a session is in its life.
 type State string
 

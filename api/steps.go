@@ -90,6 +90,9 @@ type Target struct {
 	Nth      *int   `json:"nth,omitempty" doc:"Which of several, from 0."`
 }
 
+// MaxTimeoutMs is the longest that a step may wait.
+const MaxTimeoutMs = 120000
+
 // Auto is the Target that a bare string stands for.
 func Auto(query string) *Target { return &Target{By: "auto", Query: query} }
 

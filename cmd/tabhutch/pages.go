@@ -114,7 +114,7 @@ func doCommand() *cobra.Command {
 	pageCommand(command, check, func(c call, policy drive.Policy) error {
 		request := policy.Request(*name)
 		var err error
-		if !strings.HasPrefix(*name, "ses_") {
+		if !strings.HasPrefix(*name, api.SessionPrefix) {
 			_, err = c.server.CreateBrowser(c.ctx, request)
 		} else if request.Network != nil || policy.Headed {
 			err = usageError{errors.New("a session's hosts and kind are set when it is made; give its name to have them checked")}

@@ -1,10 +1,11 @@
 package main
 
 import (
-	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
@@ -23,8 +24,8 @@ func pageCommand(command *cobra.Command, check func(args []string) error, run fu
 	flags.BoolVar(&policy.Headed, "headed", false, "use full Chromium with its window, on a screen of its own")
 	command.Annotations = map[string]string{bringsServer: forOneSession}
 	command.PreRunE = func(_ *cobra.Command, args []string) error {
-		if policy.TimeoutMs < 0 || policy.TimeoutMs > 120000 {
-			return usageError{errors.New("--timeout-ms must be from 1 to 120000")}
+		if policy.TimeoutMs < 0 || policy.TimeoutMs > api.MaxTimeoutMs {
+			return usageError{fmt.Errorf("--timeout-ms must be from 1 to %d", api.MaxTimeoutMs)}
 		}
 		if err := notEmpty(command, "evidence-dir"); err != nil || check == nil {
 			return err

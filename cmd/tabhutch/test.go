@@ -16,6 +16,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/drive"
 	"github.com/tabhutch/tabhutch/internal/runner"
 )
@@ -112,7 +113,7 @@ func (t *testRun) checkNumbers() error {
 		t.options.MaxFailures = 1
 	}
 	return cmp.Or(within("workers", 1, 1000), within("retries", 0, 1000), within("repeat-each", 1, 10000), within("max-failures", 0, 1e6),
-		within("test-timeout-ms", 1, 864e5), within("expect-timeout-ms", 1, 120000))
+		within("test-timeout-ms", 1, 864e5), within("expect-timeout-ms", 1, api.MaxTimeoutMs))
 }
 
 func (t *testRun) checkSelection() (err error) {

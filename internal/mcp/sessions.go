@@ -128,7 +128,7 @@ func (all *sessions) open(ctx context.Context, request api.CreateBrowser) (api.B
 
 func (all *sessions) makeCurrent(ctx context.Context, request api.CreateBrowser) (b api.Browser, err error) {
 	switch {
-	case !strings.HasPrefix(request.Name, "ses_"):
+	case !strings.HasPrefix(request.Name, api.SessionPrefix):
 		b, err = all.create(ctx, request)
 	case request.Profile != "" || request.Checkpoint != "":
 		err = errors.New("a session that has an id has started already; leave out profile and checkpoint")

@@ -312,7 +312,7 @@ func (r *Registry) Get(ctx context.Context, viewer project.Viewer, idOrName stri
 		return View{}, fleet.ErrUnsure()
 	}
 	// One that belongs to a connection has no record.
-	if tagged, isID := strings.CutPrefix(idOrName, session.IDPrefix); isID && (errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrUnavailable)) {
+	if tagged, isID := strings.CutPrefix(idOrName, api.SessionPrefix); isID && (errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrUnavailable)) {
 		err = cmp.Or(r.options.Fleet.Home(ctx, tagged), err)
 	}
 	if errors.Is(err, store.ErrNotFound) || err == nil && !viewer.Sees(v.Project) {

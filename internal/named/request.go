@@ -21,8 +21,8 @@ var labelKey = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._/-]{0,62}$`)
 
 // Check refuses what the request's schema cannot.
 func Check(request api.CreateBrowser) error {
-	if strings.HasPrefix(request.Name, session.IDPrefix) {
-		return api.Errorf(api.BadRequest, "name must not start with %s, as ids do", session.IDPrefix)
+	if strings.HasPrefix(request.Name, api.SessionPrefix) {
+		return api.Errorf(api.BadRequest, "name must not start with %s, as ids do", api.SessionPrefix)
 	}
 	if _, err := time.LoadLocation(request.Timezone); err != nil || request.Timezone == "Local" {
 		return api.Errorf(api.BadRequest, "timezone: %q is not a time zone; give a name such as Europe/Berlin", request.Timezone)

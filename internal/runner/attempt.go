@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// maxStepMs is the most that the server lets a step wait.
-	maxStepMs = 120000
 	// navigationMs allows for a development server that builds a page when it is first asked for.
 	navigationMs = 30000
 	// overrun is how long past its time a test's request may last, while the server pictures the step that ran out of it.
@@ -142,7 +140,7 @@ func (r *run) prepare(t test, s step, limitMs int) api.Step {
 		case "navigate", "new_tab", "reload", "go_back", "go_forward":
 			wait = cmp.Or(r.Policy.TimeoutMs, max(wait, navigationMs))
 		}
-		sent.TimeoutMs = new(min(*cmp.Or(s.TimeoutMs, &wait), limitMs, maxStepMs))
+		sent.TimeoutMs = new(min(*cmp.Or(s.TimeoutMs, &wait), limitMs, api.MaxTimeoutMs))
 	}
 	return sent
 }

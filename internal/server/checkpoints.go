@@ -8,7 +8,6 @@ import (
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/named"
-	"github.com/tabhutch/tabhutch/internal/session"
 	"github.com/tabhutch/tabhutch/internal/store"
 )
 
@@ -31,7 +30,7 @@ func (s *Server) listCheckpoints(w http.ResponseWriter, r *http.Request) (err er
 	}
 	if name := r.URL.Query().Get("session"); name != "" {
 		// A checkpoint outlasts the record of its session.
-		if query.Session = name; !strings.HasPrefix(name, session.IDPrefix) {
+		if query.Session = name; !strings.HasPrefix(name, api.SessionPrefix) {
 			found, err := s.options.Named.Get(r.Context(), callerOf(r).Viewer, name)
 			if query.Session = found.ID; err != nil {
 				return err

@@ -54,14 +54,14 @@ func (s *Server) mcpOptions(r *http.Request) (options mcp.Options, err error) {
 			valid = true
 		case "timeoutMs":
 			policy.TimeoutMs, err = strconv.Atoi(values[0])
-			valid = valid && policy.TimeoutMs >= 1 && policy.TimeoutMs <= 120000
+			valid = valid && policy.TimeoutMs >= 1 && policy.TimeoutMs <= api.MaxTimeoutMs
 		default:
 			if valid = valid && switches[name] != nil; valid {
 				*switches[name], err = strconv.ParseBool(values[0])
 			}
 		}
 		if err != nil || !valid {
-			return options, api.Errorf(api.BadRequest, "bad parameter %.60q; there are allowHosts, blockHosts, timeoutMs=1 to 120000, and allowEvaluate, noApproval, headed and allTools, each true or false", name)
+			return options, api.Errorf(api.BadRequest, "bad parameter %.60q; there are allowHosts, blockHosts, timeoutMs=1 to %d, and allowEvaluate, noApproval, headed and allTools, each true or false", name, api.MaxTimeoutMs)
 		}
 	}
 	network, err := networkOf(query, nil)

@@ -32,14 +32,14 @@ func signPass(id, secret string, port uint16, expires time.Time) string {
 	grant := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint16(nil, port), uint32(expires.Unix()))
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write(grant)
-	return strings.TrimPrefix(id, session.IDPrefix) + "-" + passEncoding().EncodeToString(append(grant, mac.Sum(nil)[:19]...))
+	return strings.TrimPrefix(id, api.SessionPrefix) + "-" + passEncoding().EncodeToString(append(grant, mac.Sum(nil)[:19]...))
 }
 
 // checkPass returns what a pass grants, and a context that ends when it no longer does.
 func (s *Server) checkPass(ctx context.Context, pass string) (target *session.Session, port uint16, valid context.Context, done context.CancelFunc, err error) {
 	id, signed, _ := strings.Cut(pass, "-")
 	grant, _ := passEncoding().DecodeString(signed) // what is malformed fails the signature
-	if target, err = s.byID(ctx, session.IDPrefix+id); err != nil {
+	if target, err = s.byID(ctx, api.SessionPrefix+id); err != nil {
 		return nil, 0, nil, nil, err
 	} else if target != nil && len(grant) > 6 {
 		secret, unrotated := target.Secret()

@@ -26,7 +26,7 @@ import (
 func ticket(id, secret, role string) string {
 	mac := hmac.New(sha256.New, []byte(secret))
 	mac.Write([]byte("viewer " + role))
-	return strings.TrimPrefix(id, session.IDPrefix) + "-" + passEncoding().EncodeToString(mac.Sum(nil)[:20])
+	return strings.TrimPrefix(id, api.SessionPrefix) + "-" + passEncoding().EncodeToString(mac.Sum(nil)[:20])
 }
 
 func (s *Server) viewerAddresses(r *http.Request, id, secret string, kind api.Kind) (liveURL, viewURL string) {
@@ -56,7 +56,7 @@ func (s *Server) withTicket(serve func(http.ResponseWriter, *http.Request, admit
 		w.Header().Set("Referrer-Policy", "no-referrer")
 		given := r.PathValue("ticket")
 		id, _, _ := strings.Cut(given, "-")
-		found, err := s.byID(r.Context(), session.IDPrefix+id)
+		found, err := s.byID(r.Context(), api.SessionPrefix+id)
 		if err != nil {
 			return err
 		} else if found != nil {

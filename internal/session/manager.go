@@ -20,9 +20,6 @@ import (
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
-// IDPrefix starts every id, and no name.
-const IDPrefix = "ses_"
-
 // Options are what a Manager works with.
 type Options struct {
 	Supply *supply.Supply
@@ -151,7 +148,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 		spec.Keeping.release()
 		return nil, err
 	}
-	s := m.newSession(IDPrefix+m.newSecret()[:20], m.newSecret(), spec)
+	s := m.newSession(api.SessionPrefix+m.newSecret()[:20], m.newSecret(), spec)
 	if spec.ResumeWindow > 0 {
 		s.ResumeToken = fmt.Sprintf("%s%x", m.options.Tag, digestOf(rand.Text()+rand.Text()))[:2*sha256.Size]
 	}

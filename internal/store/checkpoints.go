@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -27,11 +26,7 @@ func (s *Store) DeleteCheckpoint(ctx context.Context, id string) error {
 
 // Checkpoint returns one, or ErrNotFound.
 func (s *Store) Checkpoint(ctx context.Context, id string) (Checkpoint, error) {
-	found, err := selectAll(ctx, s, func(c *Checkpoint) []any { return []any{asJSON{&c.Checkpoint}, &c.Sealed} }, `SELECT body, sealed FROM checkpoints WHERE id = $1`, id)
-	if err != nil || len(found) == 0 {
-		return Checkpoint{}, cmp.Or(err, ErrNotFound)
-	}
-	return found[0], nil
+	return first(selectAll(ctx, s, func(c *Checkpoint) []any { return []any{asJSON{&c.Checkpoint}, &c.Sealed} }, `SELECT body, sealed FROM checkpoints WHERE id = $1`, id))
 }
 
 // CheckpointQuery selects a page of checkpoints.

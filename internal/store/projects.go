@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -30,11 +29,7 @@ func (s *Store) Keys(ctx context.Context) ([]Key, error) {
 
 // Key finds one by its digest.
 func (s *Store) Key(ctx context.Context, digest string) (Key, error) {
-	found, err := selectAll(ctx, s, func(k *Key) []any { return []any{&k.Digest, asJSON{&k.Key}} }, `SELECT digest, body FROM api_keys WHERE digest = $1`, digest)
-	if err != nil || len(found) == 0 {
-		return Key{}, cmp.Or(err, ErrNotFound)
-	}
-	return found[0], nil
+	return first(selectAll(ctx, s, func(k *Key) []any { return []any{&k.Digest, asJSON{&k.Key}} }, `SELECT digest, body FROM api_keys WHERE digest = $1`, digest))
 }
 
 // AddKey records a key, and its project if that is new.

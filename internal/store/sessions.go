@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -50,11 +49,7 @@ func (s *Store) End(ctx context.Context, session api.Browser) error {
 
 // BySecret gives the id of the session that has one.
 func (s *Store) BySecret(ctx context.Context, secret string) (string, error) {
-	found, err := selectTexts(ctx, s, `SELECT id FROM sessions WHERE secret_digest = $1`, digestOf(secret))
-	if err != nil || len(found) == 0 {
-		return "", cmp.Or(err, ErrNotFound)
-	}
-	return found[0], nil
+	return first(selectTexts(ctx, s, `SELECT id FROM sessions WHERE secret_digest = $1`, digestOf(secret)))
 }
 
 // Expired lists some of the sessions whose time was up before a moment.
@@ -100,12 +95,8 @@ var ErrNotFound = errors.New("no such record")
 
 // Get returns the session with that id, of any project, or else the project's latest with that name.
 func (s *Store) Get(ctx context.Context, project, idOrName string) (api.Browser, error) {
-	found, err := selectAll(ctx, s, func(b *api.Browser) []any { return []any{asJSON{b}} }, `SELECT body FROM sessions
-		WHERE seq = COALESCE((SELECT seq FROM sessions WHERE id = $1), (SELECT MAX(seq) FROM sessions WHERE project = $2 AND name = $1))`, idOrName, project)
-	if err != nil || len(found) == 0 {
-		return api.Browser{}, cmp.Or(err, ErrNotFound)
-	}
-	return found[0], nil
+	return first(selectAll(ctx, s, func(b *api.Browser) []any { return []any{asJSON{b}} }, `SELECT body FROM sessions
+		WHERE seq = COALESCE((SELECT seq FROM sessions WHERE id = $1), (SELECT MAX(seq) FROM sessions WHERE project = $2 AND name = $1))`, idOrName, project))
 }
 
 // Query selects a page of sessions.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -45,6 +46,14 @@ func selectAll[T any](ctx context.Context, s *Store, columns func(*T) []any, que
 		all = append(all, row)
 	}
 	return all, rows.Err()
+}
+
+// first gives the first row that was selected, or ErrNotFound.
+func first[T any](rows []T, err error) (none T, _ error) {
+	if err != nil || len(rows) == 0 {
+		return none, cmp.Or(err, ErrNotFound)
+	}
+	return rows[0], nil
 }
 
 // selectPage reads rows of a seq and a body, of which the query gives one more than limit if there is a next page.

@@ -112,10 +112,8 @@ func (r *Registry) Create(ctx context.Context, account *project.Account, request
 			}
 			return r.view(e), true, err
 		}
-		select {
-		case <-e.made:
-		case <-ctx.Done():
-			return View{}, false, context.Cause(ctx)
+		if err := await(ctx, e.made); err != nil {
+			return View{}, false, err
 		}
 		if e.session == nil {
 			continue

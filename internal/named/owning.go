@@ -73,10 +73,10 @@ func (r *Registry) own(ctx context.Context, id string) error {
 	f := r.options.Fleet
 	for {
 		r.mu.Lock()
-		e, taking := r.live[id], r.taking[id]
+		e, busy := r.live[id], r.taking[id]
 		r.mu.Unlock()
 		switch {
-		case taking != nil:
+		case busy != nil:
 		case e == nil:
 			if err := f.Holder(ctx, id); err != nil {
 				return err
@@ -85,27 +85,24 @@ func (r *Registry) own(ctx context.Context, id string) error {
 				return err
 			}
 			return r.take(ctx, id)
-		case !closed(e.made):
-			taking = e.made
-		case e.session == nil || e.session.Ending() == nil:
-			return nil
 		default:
-			taking = e.left
+			if err := await(ctx, e.made); err != nil || e.session == nil || e.session.Ending() == nil {
+				return err
+			}
+			busy = e.left
 		}
-		select {
-		case <-taking:
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := await(ctx, busy); err != nil {
+			return err
 		}
 	}
 }
 
-func closed(done <-chan struct{}) bool {
+func await(ctx context.Context, done <-chan struct{}) error {
 	select {
 	case <-done:
-		return true
-	default:
-		return false
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

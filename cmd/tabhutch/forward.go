@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/bridge"
+	"github.com/tabhutch/tabhutch/internal/policy"
 )
 
 func forwardCommand() *cobra.Command {
@@ -37,11 +37,11 @@ func forwardCommand() *cobra.Command {
 }
 
 func parsePort(text string) (uint16, error) {
-	port, err := strconv.ParseUint(text, 10, 16)
-	if err != nil || port == 0 {
+	port, err := policy.ParsePort(text)
+	if err != nil {
 		return 0, usageError{fmt.Errorf("%q is not a port", text)}
 	}
-	return uint16(port), nil
+	return port, nil
 }
 
 func forwardPort(c call, id string, localPort int) error {

@@ -113,8 +113,8 @@ func (s *Server) upgrade(w http.ResponseWriter, r *http.Request, admit func() (*
 	if r.Header.Get("X-Playwright-Browser") != "" {
 		return errPlaywrightProtocol()
 	}
-	if err := socket.Check(r); err != nil {
-		return api.Errorf(api.BadRequest, "%v", err)
+	if err := checkUpgrade(r); err != nil {
+		return err
 	}
 
 	s.sockets.Add(1)

@@ -8,9 +8,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strconv"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/policy"
 	"github.com/tabhutch/tabhutch/internal/session"
 )
 
@@ -20,22 +20,22 @@ func (s *Server) port(w http.ResponseWriter, r *http.Request) error {
 	if err = cmp.Or(err, checkUpgrade(r)); err != nil {
 		return err
 	}
-	port, err := strconv.ParseUint(r.PathValue("port"), 10, 16)
-	if err != nil || port == 0 {
+	port, err := policy.ParsePort(r.PathValue("port"))
+	if err != nil {
 		return api.Errorf(api.BadRequest, "port must be from 1 to 65535")
 	}
 	return target.Ports(r.Context(), func(ctx context.Context, dial session.Dialer) error {
-		conn, err := dial(ctx, uint16(port))
+		conn, err := dial(ctx, port)
 		if err != nil {
 			return err
 		}
+		defer conn.Close()
 		s.serveStream(ctx, w, r, func(st *stream) { carry(st, conn.(*net.TCPConn)) })
 		return nil
 	})
 }
 
 func carry(st *stream, conn *net.TCPConn) {
-	defer conn.Close()
 	defer context.AfterFunc(st.life, func() { _ = conn.Close() })()
 	inward, ended := context.WithCancel(st.life)
 	defer ended()

@@ -95,8 +95,8 @@ func refuseViewer(w http.ResponseWriter, _ *http.Request, refusal *api.Error) {
 const maxPaste = 4 << 20
 
 func (s *Server) viewerSocket(w http.ResponseWriter, r *http.Request, who admitted) error {
-	if err := socket.Check(r); err != nil {
-		return api.Errorf(api.BadRequest, "%v", err)
+	if err := checkUpgrade(r); err != nil {
+		return err
 	}
 	s.sockets.Add(1)
 	defer s.sockets.Done()

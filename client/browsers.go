@@ -44,8 +44,7 @@ func (c *Client) RotateURL(ctx context.Context, idOrName string) (api.Browser, e
 
 // DeleteBrowser ends the session, and returns once it is wiped.
 func (c *Client) DeleteBrowser(ctx context.Context, idOrName string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, browserPath(idOrName), nil)
-	return err
+	return c.remove(ctx, browserPath(idOrName))
 }
 
 // Filter selects sessions. Its zero value is all that have not ended.

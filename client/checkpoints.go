@@ -32,6 +32,5 @@ func (c *Client) GetCheckpoint(ctx context.Context, id string) (api.Checkpoint, 
 
 // DeleteCheckpoint removes one. Sessions that were made from it are not affected.
 func (c *Client) DeleteCheckpoint(ctx context.Context, id string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "v1/checkpoints/"+segment(id), nil)
-	return err
+	return c.remove(ctx, "v1/checkpoints/"+segment(id))
 }

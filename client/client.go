@@ -79,15 +79,25 @@ func (c *Client) open(ctx context.Context, method, path string, body io.Reader) 
 	return answer.Body, nil
 }
 
-// call is open for an answer in JSON, or none.
-func call[T any](ctx context.Context, c *Client, method, path string, body io.Reader) (result T, err error) {
+// read is open for a whole answer.
+func (c *Client) read(ctx context.Context, method, path string, body io.Reader) ([]byte, error) {
 	answer, err := c.open(ctx, method, path, body)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
 	defer answer.Close()
-	text, err := io.ReadAll(answer)
-	if err == nil && method != http.MethodDelete {
+	return io.ReadAll(answer)
+}
+
+func (c *Client) remove(ctx context.Context, path string) error {
+	_, err := c.read(ctx, http.MethodDelete, path, nil)
+	return err
+}
+
+// call is read for an answer in JSON.
+func call[T any](ctx context.Context, c *Client, method, path string, body io.Reader) (result T, err error) {
+	text, err := c.read(ctx, method, path, body)
+	if err == nil {
 		err = json.Unmarshal(text, &result)
 	}
 	return result, err

@@ -14,6 +14,5 @@ func (c *Client) Daemon(ctx context.Context) (api.Daemon, error) {
 
 // StopDaemon asks it to put its sessions on disk and exit, and does not wait for that.
 func (c *Client) StopDaemon(ctx context.Context) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "v1/daemon", nil)
-	return err
+	return c.remove(ctx, "v1/daemon")
 }

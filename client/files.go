@@ -35,6 +35,5 @@ func (c *Client) PutFile(ctx context.Context, idOrName, path string, content io.
 
 // DeleteFile removes a file or a folder of a session's.
 func (c *Client) DeleteFile(ctx context.Context, idOrName, path string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, filePath(idOrName, path), nil)
-	return err
+	return c.remove(ctx, filePath(idOrName, path))
 }

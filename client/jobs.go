@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -35,10 +34,5 @@ func (c *Client) job(ctx context.Context, path string, body any) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := c.open(ctx, http.MethodPost, path, bytes.NewReader(text))
-	if err != nil {
-		return nil, err
-	}
-	defer answer.Close()
-	return io.ReadAll(answer)
+	return c.read(ctx, http.MethodPost, path, bytes.NewReader(text))
 }

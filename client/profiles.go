@@ -47,6 +47,5 @@ func (c *Client) ExportProfile(ctx context.Context, name, format string, version
 
 // DeleteProfile removes a profile with all its versions.
 func (c *Client) DeleteProfile(ctx context.Context, name string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, profilePath(name), nil)
-	return err
+	return c.remove(ctx, profilePath(name))
 }

@@ -21,8 +21,7 @@ func (c *Client) ListKeys(ctx context.Context) ([]api.Key, error) {
 
 // DeleteKey revokes a key, and ends the connections that were made with it.
 func (c *Client) DeleteKey(ctx context.Context, id string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "v1/keys/"+segment(id), nil)
-	return err
+	return c.remove(ctx, "v1/keys/"+segment(id))
 }
 
 // SetLimits replaces a project's limits.

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -10,12 +9,7 @@ import (
 
 // Thumbnail gives a session's latest frame as JPEG, or nothing if it has had none. It wakes nothing.
 func (c *Client) Thumbnail(ctx context.Context, idOrName string) ([]byte, error) {
-	answer, err := c.open(ctx, http.MethodGet, browserPath(idOrName)+"/thumbnail", nil)
-	if err != nil {
-		return nil, err
-	}
-	defer answer.Close()
-	return io.ReadAll(answer)
+	return c.read(ctx, http.MethodGet, browserPath(idOrName)+"/thumbnail", nil)
 }
 
 // Console reads what a session's tabs have logged. It wakes nothing.

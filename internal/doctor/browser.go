@@ -63,13 +63,13 @@ func Line(ctx context.Context, line supply.Line, browsers *engine.Engine, missin
 	}
 	if line.Memory {
 		if err := supply.Trial(ctx, browsers); err != nil {
-			return Good(kind, "%v", err).unless(false, Warn, "fidelity memory needs a kernel with CONFIG_CHECKPOINT_RESTORE, and a server with all of root's capabilities and no seccomp filter")
+			return warned(kind, err.Error(), "fidelity memory needs a kernel with CONFIG_CHECKPOINT_RESTORE, and a server with all of root's capabilities and no seccomp filter")
 		}
 		return Good(kind, "a browser was launched, dumped and restored in %d ms, so fidelity memory works", time.Since(start).Milliseconds())
 	}
 	browser, err := browsers.Launch(ctx)
 	if err != nil {
-		return Good(kind, "%v", err).unless(false, Warn, "check that it runs here; libraries in unusual places need jail.readPaths")
+		return warned(kind, err.Error(), "check that it runs here; libraries in unusual places need jail.readPaths")
 	}
 	defer browser.Close()
 	return Good(kind, "%s answered in %d ms", browsers.Status().Version.Browser, time.Since(start).Milliseconds())
@@ -94,7 +94,7 @@ func fonts(ctx context.Context, browser *engine.Browser) Finding {
 		return Failed("fonts", err, remedy)
 	}
 	if len(missing) > 0 {
-		return Good("fonts", "none for %s, so such text is drawn as boxes", strings.Join(missing, ", ")).unless(false, Warn, remedy)
+		return warned("fonts", "none for "+strings.Join(missing, ", ")+", so such text is drawn as boxes", remedy)
 	}
 	return Good("fonts", "Latin, CJK, Thai, Arabic and emoji are covered")
 }

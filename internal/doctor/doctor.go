@@ -36,6 +36,11 @@ func Failed(check string, err error, remedy string) Finding {
 	return Finding{Check: check, Status: Fail, Detail: err.Error(), Remedy: remedy}
 }
 
+// warned makes a finding of something that works, but worse than it could.
+func warned(check, detail, remedy string) Finding {
+	return Finding{Check: check, Status: Warn, Detail: detail, Remedy: remedy}
+}
+
 func (f Finding) unless(fine bool, status, remedy string) Finding {
 	if !fine {
 		f.Status, f.Remedy = status, remedy

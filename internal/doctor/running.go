@@ -20,7 +20,7 @@ func Running(browsers engine.Status, slots pool.Status, tiers api.Isolation, dat
 	}
 	capacity := Good("capacity", "%d of %d slots in use, a number set by %s", slots.Running, slots.Ceiling, slots.Source)
 	if slots.Shortage != nil {
-		capacity = Good("capacity", "clients are being refused: %s", slots.Shortage.Detail).unless(false, Warn, "end some sessions, or give the server more room")
+		capacity = warned("capacity", "clients are being refused: "+slots.Shortage.Detail, "end some sessions, or give the server more room")
 	}
 	return slices.Concat(launch, Isolation(tiers), []Finding{capacity}, Resources(slots.Load), []Finding{SharedMemory(namespaces), DataFolder(dataDir), Descriptors()})
 }

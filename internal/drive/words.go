@@ -57,7 +57,7 @@ func Show(result api.Result) string {
 		shown = fmt.Sprintf("page: %s | %s\n", result.Page.Title, result.Page.URL)
 	}
 	if len(data) > 0 {
-		shown += compact(data)
+		shown += Compact(data) + "\n"
 	}
 	return shown
 }
@@ -68,7 +68,7 @@ func Tell(result api.Result) string {
 	if failure := result.Error; failure == nil {
 		told = Show(result)
 	} else if told = fmt.Sprintf("error: %s: %v\n", result.Op, failure); failure.Details != nil {
-		told += compact(failure.Details)
+		told += Compact(failure.Details) + "\n"
 	}
 	for _, note := range result.Notes {
 		told += "note: " + note + "\n"
@@ -76,10 +76,11 @@ func Tell(result api.Result) string {
 	return told
 }
 
-func compact(value any) string {
+// Compact is a value as one line of JSON, for a person to read.
+func Compact(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // it came as JSON
-	return text.String()
+	return strings.TrimSuffix(text.String(), "\n")
 }

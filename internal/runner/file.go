@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
 // The phases of a test.
@@ -72,7 +73,7 @@ func parseFile(f *faults, path string, data []byte, vars variables) []test {
 	for name, value := range member[map[string]any](file, "vars", "object") {
 		text, is := value.(string)
 		if !is {
-			text = compact(value)
+			text = drive.Compact(value)
 		}
 		vars.values[name] = text
 	}

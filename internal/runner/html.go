@@ -9,6 +9,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
 var (
@@ -46,7 +48,7 @@ func render(to io.Writer, name string, data any) error {
 		"mark":        mark,
 		"text":        lines,
 		"clip":        func(text string) string { return oneLine(clip(text, 400)) },
-		"json":        compact,
+		"json":        drive.Compact,
 		"media":       media,
 		"unexplained": Attempt.unexplained,
 		"next":        func(i int) int { return i + 1 },

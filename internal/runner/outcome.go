@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
 // A test's statuses. A flaky one passed when it was retried.
@@ -113,7 +114,7 @@ func (r Record) Why() (why []string) {
 	var unmet []string
 	for _, loose := range r.Checks {
 		if check, _ := loose.(map[string]any); check["passed"] == false {
-			unmet = append(unmet, "expected "+compact(check["condition"])+"; found "+compact(check["observed"]))
+			unmet = append(unmet, "expected "+drive.Compact(check["condition"])+"; found "+drive.Compact(check["observed"]))
 		}
 	}
 	// The error tells of one.
@@ -121,7 +122,7 @@ func (r Record) Why() (why []string) {
 		why = append(why, unmet...)
 	}
 	if r.Details != nil {
-		why = append(why, compact(r.Details))
+		why = append(why, drive.Compact(r.Details))
 	}
 	return why
 }

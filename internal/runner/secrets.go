@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/drive"
 )
 
 // masked stands for what may be a password.
@@ -25,7 +26,7 @@ func (s secrets) add(value, shown string) {
 	if len(value) < minSecret {
 		return
 	}
-	quoted, query := compact(value), url.QueryEscape(value)
+	quoted, query := drive.Compact(value), url.QueryEscape(value)
 	// Browsers' forms differ from Go on these two.
 	form := strings.NewReplacer("%2A", "*", "~", "%7E").Replace(query)
 	for _, spelling := range []string{value, quoted[1 : len(quoted)-1], query, form, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value)} {
@@ -49,7 +50,7 @@ func (s secrets) scrub(text string) string {
 
 // scrubAll gives a value as decoded JSON, with every string in it scrubbed.
 func (s secrets) scrubAll(value any) (loose any) {
-	_ = json.Unmarshal([]byte(compact(value)), &loose) // it was just encoded
+	_ = json.Unmarshal([]byte(drive.Compact(value)), &loose) // it was just encoded
 	return mapStrings("", loose, func(_, text string) string { return s.scrub(text) })
 }
 
@@ -102,5 +103,5 @@ func describe(written map[string]any, result api.Result) string {
 	if len(args) == 0 {
 		return op
 	}
-	return op + " " + compact(args)
+	return op + " " + drive.Compact(args)
 }

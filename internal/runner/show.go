@@ -10,14 +10,6 @@ import (
 	"unicode/utf8"
 )
 
-func compact(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it came as JSON
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
 // escape spells out the characters that a terminal would obey, or that would reorder a line, except those in keep.
 func escape(text, keep string) string {
 	var safe strings.Builder

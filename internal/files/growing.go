@@ -23,6 +23,6 @@ func (f *Folder) Free() int64 { return f.place.Load().free() }
 // RenameUnique gives a file a name in the same folder, or one like it if that is taken, and returns its path.
 func (f *Folder) RenameUnique(from, name string) (string, error) {
 	dir := path.Dir(from)
-	name, err := Unique(SafeName(name), func(name string) error { return RenameNew(f.root(), from, path.Join(dir, name)) })
+	name, err := Unique(name, func(name string) error { return RenameNew(f.root(), from, path.Join(dir, name)) })
 	return path.Join(dir, name), explain(from, err)
 }

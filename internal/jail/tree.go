@@ -284,7 +284,7 @@ func (t *Tree) Close() {
 		}
 		// The init has done this, unless it was killed or never started.
 		if err := errors.Join(t.group.remove(), removeFolder(t.dir)); err != nil {
-			t.jail.options.Log.Error("clean up after a browser", "session", t.ID, "error", err)
+			t.jail.options.Log.Error("clean up after a browser", "folder", t.ID, "error", err)
 		}
 		t.jail.users.release(t.uid)
 	})
@@ -293,7 +293,7 @@ func (t *Tree) Close() {
 func (t *Tree) awaitInit() {
 	t.group.kill()
 	overdue := time.AfterFunc(t.jail.options.KillGrace, func() {
-		t.jail.options.Log.Error("a killed browser outlasted session.killGraceMs", "session", t.ID)
+		t.jail.options.Log.Error("a killed browser outlasted session.killGraceMs", "folder", t.ID)
 		_ = t.init.Kill()
 	})
 	defer overdue.Stop()

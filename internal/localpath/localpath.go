@@ -153,8 +153,8 @@ func (t *Translator) copyFolder(folder *os.File, local, name string) error {
 
 var errEmpty = errors.New("is an empty folder")
 
-// Review is for cdp.Revise. It
-// blocks while a download is delivered, so the client hears that one is complete only once it is there.
+// Review is for cdp.Revise. It blocks while a download is delivered,
+// so the client hears that one is complete only once it is there.
 func (t *Translator) Review(message cdp.Message) ([]cdp.Message, bool) {
 	switch string(message.Method) {
 	case api.DownloadSavedEvent:

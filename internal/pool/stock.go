@@ -178,6 +178,12 @@ func (s *Stock[B]) Discard(browser B) {
 	})
 }
 
+// Park stops a browser that was taken from counting against the ceiling, while it is frozen.
+func (s *Stock[B]) Park() { s.change(func() { s.inUse-- }) }
+
+// Unpark undoes Park. It must come before the browser is discarded.
+func (s *Stock[B]) Unpark() { s.change(func() { s.inUse++ }) }
+
 // SetCeiling changes the bound on browsers ready and in use.
 func (s *Stock[B]) SetCeiling(ceiling int) { s.change(func() { s.options.Ceiling = ceiling }) }
 

@@ -156,6 +156,17 @@ func (r *Registry) describe(a *Account) api.Project {
 	return api.Project{Name: a.Name, Limits: a.limits, SessionsAwake: a.awakeEverywhere(), Usage: r.Priced(a.used)}
 }
 
+// Meters gives each project's usage this month, without reading the store.
+func (r *Registry) Meters() map[string]api.Usage {
+	meters := map[string]api.Usage{}
+	for _, a := range r.all() {
+		unlock := a.lock()
+		meters[a.Name] = a.used
+		unlock()
+	}
+	return meters
+}
+
 // Priced adds the cost.
 func (r *Registry) Priced(u api.Usage) api.Usage {
 	const gib, hour = 1 << 30, 3600e3

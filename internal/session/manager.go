@@ -139,7 +139,7 @@ func (m *Manager) Open(ctx context.Context, spec Spec, prepare func(*Session) er
 	var slot *slot
 	var err error
 	if spec.Record {
-		_, err = FindFFmpeg(m.options.FFmpeg)
+		_, err = findFFmpeg(m.options.FFmpeg)
 	}
 	if err == nil {
 		slot, err = m.acquire(ctx, spec)

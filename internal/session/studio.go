@@ -41,8 +41,8 @@ type recording struct {
 	failure error
 }
 
-// FindFFmpeg says where it is, or why nothing can be recorded.
-func FindFFmpeg(setting string) (string, error) {
+// findFFmpeg says where it is, or why nothing can be recorded.
+func findFFmpeg(setting string) (string, error) {
 	found, err := exec.LookPath(cmp.Or(setting, "ffmpeg"))
 	if err != nil {
 		return "", api.Errorf(api.HostUnsupported, "recording needs ffmpeg on the server; install it, or set recording.ffmpegPath")
@@ -80,7 +80,7 @@ func (st *studio) roll(name string, before *recording) *recording {
 
 func (st *studio) record(r *recording, b *running) error {
 	s := st.session
-	ffmpeg, err := FindFFmpeg(s.manager.options.FFmpeg)
+	ffmpeg, err := findFFmpeg(s.manager.options.FFmpeg)
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (st *studio) notes() (notes []string) {
 
 // StartVideo returns once the video has its first frame.
 func (st *studio) StartVideo(ctx context.Context) error {
-	if _, err := FindFFmpeg(st.session.manager.options.FFmpeg); err != nil {
+	if _, err := findFFmpeg(st.session.manager.options.FFmpeg); err != nil {
 		return api.Failf(api.Unavailable, "%s", err.(*api.Error).Detail) //nolint:errorlint // it is one
 	}
 	st.mu.Lock()

@@ -112,12 +112,6 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	}
 
 	options.Log, options.Metrics, options.DataDir = log, server.NewMetrics(), data.Path("")
-	stored, err := openStorage(ctx, cfg, data, &options)
-	defer stored.close()
-	if err != nil {
-		return err
-	}
-
 	browser, err := locate.Find(locateOptions(cfg))
 	if err != nil {
 		return err
@@ -141,6 +135,13 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	defer options.Pool.Close()
 	options.Supply, err = newSupply(ctx, cfg, options, launching)
 	defer options.Supply.Close()
+	if err != nil {
+		return err
+	}
+
+	// The first browser is starting meanwhile.
+	stored, err := openStorage(ctx, cfg, data, &options)
+	defer stored.close()
 	if err != nil {
 		return err
 	}

@@ -81,3 +81,21 @@ func TestUnclaimedSparesGiveTheirMemoryBackUnseen(t *testing.T) {
 	}
 	equal(t, "sum", client.newPage().eval("1+1"), "2")
 }
+
+func TestSparesThatNobodyUsesAreNotMade(t *testing.T) {
+	t.Parallel()
+	s := start(t, with("POOL_MAX_SESSIONS=1"))
+	renderersAfter := func(sessions int, method string, params object) int {
+		for range sessions {
+			client := s.connect()
+			client.call("", method, params)
+			client.close()
+			s.awaitRunning(0)
+		}
+		s.awaitPrimed()
+		return len(matching(s.processes(), isRenderer))
+	}
+	alone := renderersAfter(4, "Browser.getVersion", nil)
+	equal(t, "renderers with no spare", alone, 1)
+	equal(t, "renderers once a context has been asked for", renderersAfter(1, "Target.createBrowserContext", nil), 2)
+}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
@@ -41,6 +42,9 @@ type Browser struct {
 	primed int
 	// twin is the spare tab that it has from the start, if any.
 	twin string
+	// habits learn from it when it closes, if it has been taken.
+	habits *habits
+	taken  atomic.Bool
 }
 
 // launchError is a launch that failed, with all that the browser last printed.
@@ -59,7 +63,7 @@ func (e *launchError) Error() string {
 func (e *launchError) Unwrap() error { return e.cause }
 
 func (e *Engine) start(ctx context.Context, mode launchMode, custom Custom) (_ *Browser, err error) {
-	b := &Browser{wiring: new(wiring), options: &e.options, output: new(outputTail), first: make(chan *mux.Attachment, 1), timeZone: custom.TimeZone}
+	b := &Browser{wiring: new(wiring), options: &e.options, output: new(outputTail), first: make(chan *mux.Attachment, 1), timeZone: custom.TimeZone, habits: &e.own}
 	if b.CanDump() {
 		if b.build, err = e.build(mode); err != nil {
 			return nil, err
@@ -181,6 +185,7 @@ func (b *Browser) Attach(ctx context.Context) (*mux.Attachment, error) {
 	select {
 	case first := <-b.first:
 		b.inUse()
+		b.taken.Store(true)
 		return first, nil
 	default:
 		return b.mux.Attach(ctx)
@@ -227,6 +232,11 @@ func (b *Browser) Shared() bool { return b.tree == nil }
 
 // Close kills the browser, and returns once nothing of it is left. Calling it twice is harmless.
 func (b *Browser) Close() {
+	if b.taken.Swap(false) {
+		tab, context := b.mux.Wanted()
+		b.habits.tab.learn(tab)
+		b.habits.context.learn(context)
+	}
 	if b.body != nil {
 		b.body.Close()
 	}

@@ -63,6 +63,8 @@ type Engine struct {
 	options Options
 	// trial is held by the launch that settles mode.
 	trial chan struct{}
+	// own are the habits of those who take a whole browser, and guests of those who take a context.
+	own, guests habits
 
 	mu      sync.Mutex
 	mode    *launchMode

@@ -104,9 +104,7 @@ func (l *lodging) Close() {
 			browser.options.Log.Error("clean up after a context", "error", err)
 		}
 		l.host.mu.Lock()
-		if delete(l.host.lodgings, l); l.inUse {
-			l.host.noTwins.Store(!l.mux.WantedTab())
-		}
+		delete(l.host.lodgings, l)
 		l.host.mu.Unlock()
 		l.gone()
 	})

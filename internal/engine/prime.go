@@ -16,14 +16,19 @@ func (b *Browser) Prime(ctx context.Context) error {
 	if b.mux == nil {
 		return nil
 	}
-	steps := []func(context.Context) (string, error){b.firstPage, b.addSpareTab, b.mux.AddSpareContext}
-	if b.CanDump() {
-		steps = steps[:1] // a spare would be in every dump
-	}
+	// A spare would be in every dump.
+	steps := []struct {
+		wanted bool
+		tab    func(context.Context) (string, error)
+	}{{true, b.firstPage}, {!b.CanDump() && b.habits.tab.wanted(), b.addSpareTab}, {!b.CanDump() && b.habits.context.wanted(), b.mux.AddSpareContext}}
 	for b.primed < len(steps) && ctx.Err() == nil {
+		if !steps[b.primed].wanted {
+			b.primed++
+			continue
+		}
 		// A tab left half made would be seen by the client, so a step is never cut short.
 		whole, cancel := context.WithTimeout(context.WithoutCancel(ctx), primeStepLimit)
-		target, err := steps[b.primed](whole)
+		target, err := steps[b.primed].tab(whole)
 		if err == nil {
 			b.primed++
 			err = b.inPage(whole, target, func(session string) error { return b.warmPage(whole, session) })

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tabhutch/tabhutch/internal/mux"
@@ -24,8 +23,7 @@ type Host struct {
 	life context.Context
 	end  context.CancelCauseFunc
 
-	// noTwins says that the last client had no use for a spare tab, and so the next is given none.
-	noTwins atomic.Bool
+	habits *habits
 
 	mu       sync.Mutex
 	lodgings map[*lodging]struct{}
@@ -43,7 +41,7 @@ func (e *Engine) LaunchHost(ctx context.Context) (*Host, error) {
 	}
 	// No one tab's crash is to end it.
 	browser.inUse()
-	h := &Host{browser: browser, lodgings: map[*lodging]struct{}{}}
+	h := &Host{browser: browser, habits: &e.guests, lodgings: map[*lodging]struct{}{}}
 	if h.sharing, err = share.NewHost(ctx, browser.mux, e.options.MaxMessage); err != nil {
 		browser.Close()
 		return nil, err
@@ -127,10 +125,10 @@ func (h *Host) NewGuest(ctx context.Context, gone func()) (*Browser, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, options.LaunchTimeout, fmt.Errorf("no context within chrome.launchTimeoutMs (%d)", options.LaunchTimeout.Milliseconds()))
 	defer cancel()
 	l := h.newLodging(gone)
-	b := &Browser{wiring: &l.wiring, options: options, body: l, version: h.browser.version, first: make(chan *mux.Attachment, 1)}
+	b := &Browser{wiring: &l.wiring, options: options, body: l, version: h.browser.version, habits: h.habits, first: make(chan *mux.Attachment, 1)}
 	err := l.open(ctx)
 	if err == nil {
-		err = b.openFirstTab(ctx, l.guest, b.IsShell() && !h.noTwins.Load())
+		err = b.openFirstTab(ctx, l.guest, b.IsShell() && h.habits.tab.wanted())
 	}
 	if err == nil {
 		err = b.shelve(ctx)

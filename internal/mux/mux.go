@@ -44,7 +44,8 @@ type Mux struct {
 	spares     []*spare
 	opening    *opening
 	closedTabs []string
-	wantedTab  bool
+	// These say what has been asked for that a spare could give.
+	wantedTab, wantedContext bool
 	// crashed is nil unless WatchCrashes is in force.
 	crashed func()
 }

@@ -126,11 +126,11 @@ func (m *Mux) dropSpares(which func(*spare) bool) {
 	}
 }
 
-// WantedTab says whether a party has asked for what a spare tab in the default context gives.
-func (m *Mux) WantedTab() bool {
+// Wanted says whether a party has asked for what a spare tab in the default context gives, and for what a spare context does.
+func (m *Mux) Wanted() (tab, context bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.wantedTab
+	return m.wantedTab, m.wantedContext
 }
 
 // spareOf finds the spare that has a target or a CDP session.
@@ -190,6 +190,7 @@ func (a *Attachment) takeSpare(command cdp.Command) (taken *spare, result []byte
 		return nil, nil
 	}
 	m.wantedTab = m.wantedTab || wantsTab && context == ""
+	m.wantedContext = m.wantedContext || !wantsTab
 	for _, c := range m.pending {
 		// An answer from here would overtake the events that this call is about to cause.
 		if c.session == a.root && strings.HasPrefix(c.method, "Target.") {

@@ -43,6 +43,13 @@ func (s *Session) ChangeFiles(ctx context.Context, work func(*files.Folder) erro
 	if err := unlessPutOut(stay, work(browser.Files)); err != nil {
 		return err
 	}
+	// Going to disk under a silent client puts nobody out, and may have saved the folder already.
+	s.mu.Lock()
+	left := s.saving || s.running != browser
+	s.mu.Unlock()
+	if left {
+		return errMissed(errSlept())
+	}
 	s.send(event[detail]{kind: touched})
 	return nil
 }
@@ -50,7 +57,11 @@ func (s *Session) ChangeFiles(ctx context.Context, work func(*files.Folder) erro
 // unlessPutOut fails a change that a sleep may have missed.
 func unlessPutOut(stay term, err error) error {
 	if stay.Err() != nil {
-		return api.Errorf(api.Conflict, "%v while its files were being changed; try again", context.Cause(stay))
+		return errMissed(context.Cause(stay))
 	}
 	return err
+}
+
+func errMissed(why error) error {
+	return api.Errorf(api.Conflict, "%v while its files were being changed; try again", why)
 }

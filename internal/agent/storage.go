@@ -70,7 +70,7 @@ func (t *turn) saveState() error {
 		}
 	}
 	var file bytes.Buffer
-	notes, err := portable.WriteStorageState(&file, portable.Merge(state, portable.State{}))
+	notes, err := portable.WriteStorageState(&file, state.Sorted())
 	if t.result.Notes, t.Name = append(t.result.Notes, notes...), cmp.Or(t.Name, "state"); err != nil {
 		return err
 	}

@@ -173,7 +173,7 @@ func readManifest(archive *tar.Reader) (_ Portable, notes []string, err error) {
 func assemble(ctx context.Context, v *vault.Vault, layer Portable, notes []string, files func(add func(name string, size int64, content io.Reader) error) error) (c Checkpoint, err error) {
 	var dropped []portable.Dropped
 	layer.Cookies, dropped = portable.Sanitize(layer.Cookies, time.Now())
-	layer.State = portable.Merge(layer.State, portable.State{})
+	layer.State = layer.Sorted()
 	c = Checkpoint{SavedAt: time.Now().UTC(), Notes: append(notes, DroppedNotes(dropped)...)}
 
 	empty, names := errors.New("no site has stored anything"), tree{}

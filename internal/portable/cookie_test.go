@@ -174,21 +174,20 @@ func TestSanitizeKeepsTheLastGoodDuplicate(t *testing.T) {
 	}
 }
 
-func TestMerge(t *testing.T) {
-	base := State{
-		[]Cookie{cookie(domain("b.test")), cookie()},
-		[]Origin{{"https://c.test", []Item{{"z", "1"}, {"a", "2"}}}, {"https://a.test", []Item{{"old", "1"}}}, {"https://b.test", []Item{{"old", "1"}}}},
+func TestSorted(t *testing.T) {
+	state := State{
+		[]Cookie{cookie(domain("b.test")), cookie(), cookie(value("new"))},
+		[]Origin{{"https://c.test", []Item{{"z", "1"}, {"a", "2"}}}, {"https://a.test", []Item{{"old", "1"}}}, {"https://a.test", nil}},
 	}
-	over := State{[]Cookie{cookie(value("new"))}, []Origin{{"https://b.test", nil}, {"https://a.test", []Item{{"new", "1"}}}}}
 	want := State{
 		[]Cookie{cookie(value("new")), cookie(domain("b.test"))},
-		[]Origin{{"https://a.test", []Item{{"new", "1"}}}, {"https://b.test", nil}, {"https://c.test", []Item{{"a", "2"}, {"z", "1"}}}},
+		[]Origin{{"https://a.test", nil}, {"https://c.test", []Item{{"a", "2"}, {"z", "1"}}}},
 	}
-	if got := Merge(base, over); !reflect.DeepEqual(got, want) {
+	if got := state.Sorted(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	if base.Origins[0].Items[0].Name != "z" {
-		t.Error("base was sorted in place")
+	if state.Origins[0].Items[0].Name != "z" {
+		t.Error("it was sorted in place")
 	}
 }
 

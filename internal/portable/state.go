@@ -31,26 +31,18 @@ type Item struct {
 	Value Text `json:"value"`
 }
 
-// Merge lays over on top of base, cookie by cookie and origin by origin. An
-// origin of over that has no items still replaces that of base. The result is
-// sorted, so that equal states have equal JSON. The arguments are not changed.
-func Merge(base, over State) State {
+// Sorted is a copy of s in order, so that equal states have equal JSON. Of a
+// cookie or an origin that s has twice, it keeps the last.
+func (s State) Sorted() State {
 	cookies, origins := map[string]Cookie{}, map[string]Origin{}
-	for _, s := range []State{base, over} {
-		for _, c := range s.Cookies {
-			cookies[c.Key()] = c
-		}
-		for _, o := range s.Origins {
-			origins[o.Origin] = o
-		}
+	for _, c := range s.Cookies {
+		cookies[c.Key()] = c
 	}
-	merged := State{Cookies: inKeyOrder(cookies), Origins: inKeyOrder(origins)}
-	for i, o := range merged.Origins {
-		merged.Origins[i].Items = slices.SortedStableFunc(slices.Values(o.Items), func(a, b Item) int {
-			return cmp.Compare(a.Name, b.Name)
-		})
+	for _, o := range s.Origins {
+		o.Items = slices.SortedStableFunc(slices.Values(o.Items), func(a, b Item) int { return cmp.Compare(a.Name, b.Name) })
+		origins[o.Origin] = o
 	}
-	return merged
+	return State{Cookies: inKeyOrder(cookies), Origins: inKeyOrder(origins)}
 }
 
 func inKeyOrder[T any](byKey map[string]T) []T {

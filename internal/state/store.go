@@ -56,7 +56,7 @@ func (s *store) state() portable.State {
 	for origin, byName := range s.origins {
 		state.Origins = append(state.Origins, portable.Origin{Origin: origin, Items: listItems(byName)})
 	}
-	return portable.Merge(state, portable.State{})
+	return state.Sorted()
 }
 
 // applyChanges makes in kept the changes that one context has made between two readings.

@@ -5,7 +5,8 @@ import "time"
 // FormatArchive is tabhutch's own format for a profile, and the only one besides browserserve's that holds all of it.
 const FormatArchive = "archive"
 
-// NoteHeader is on an export, once for each thing that its format leaves out.
+// NoteHeader is on an export, once for each thing that its format leaves out,
+// and on the output of a job, once for each of its notes.
 const NoteHeader = "Tabhutch-Note"
 
 // Profile is a stored login.

@@ -127,7 +127,7 @@ func writeOutput(w http.ResponseWriter, made job.Output) {
 		header.Set("X-Response-URL", inHeader(page.URL))
 	}
 	for _, note := range made.Notes {
-		header.Add("Tabhutch-Note", inHeader(note))
+		header.Add(api.NoteHeader, inHeader(note))
 	}
 	// A page chose the content, and it must never run in the API's origin.
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")

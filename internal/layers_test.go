@@ -16,6 +16,7 @@ const module = "github.com/tabhutch/tabhutch/"
 // layerOf ranks a package, lowest first. One that is not listed has -1.
 func layerOf(pkg string) int {
 	return slices.IndexFunc([][]string{
+		{"must"},
 		{"api", "policy", "recent"},
 		{"client", "portable", "vault", "store", "config", "host", "cdp", "datadir", "engine/locate", "xscreen", "video", "dashboard"},
 		{"fleet", "project", "checkpoint", "pool", "socket", "jail", "egress", "mux", "files", "daemon"},

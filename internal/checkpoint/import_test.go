@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
 
@@ -23,21 +24,21 @@ const (
 func tarOf(manifest string, headers ...tar.Header) []byte {
 	var packed bytes.Buffer
 	archive := tar.NewWriter(&packed)
-	check(archive.WriteHeader(&tar.Header{Name: manifestName, Size: int64(len(manifest))}))
-	must(archive.Write([]byte(manifest)))
+	must.Do(archive.WriteHeader(&tar.Header{Name: manifestName, Size: int64(len(manifest))}))
+	must.Get(archive.Write([]byte(manifest)))
 	for _, header := range headers {
-		check(archive.WriteHeader(&header))
-		must(archive.Write(make([]byte, header.Size)))
+		must.Do(archive.WriteHeader(&header))
+		must.Get(archive.Write(make([]byte, header.Size)))
 	}
-	check(archive.Close())
+	must.Do(archive.Close())
 	return packed.Bytes()
 }
 
 func compress(content []byte) []byte {
 	var packed bytes.Buffer
-	to := must(vault.Compress(&packed))
-	must(to.Write(content))
-	check(to.Close())
+	to := must.Get(vault.Compress(&packed))
+	must.Get(to.Write(content))
+	must.Do(to.Close())
 	return packed.Bytes()
 }
 
@@ -78,10 +79,10 @@ func TestImportRefusesABadArchiveAndKeepsNothing(t *testing.T) {
 func TestAnExportedArchiveImportsAsItWas(t *testing.T) {
 	v, _ := newVault(t)
 	var exported bytes.Buffer
-	check(must(NewExport(v, must(Import(t.Context(), v, bytes.NewReader(archiveOf(file(database))), bound)), api.FormatArchive)).Write(&exported))
-	s, to := &Saver{Vault: v, Last: must(Import(t.Context(), v, &exported, bound))}, folder(t)
-	check(s.RestoreDisk(Folder{Root: to}))
-	if cookies, stored := must(s.Load()).Portable.Cookies, must(to.ReadFile(userData+"/"+database)); len(cookies) != 1 || len(stored) != 3 {
+	must.Do(must.Get(NewExport(v, must.Get(Import(t.Context(), v, bytes.NewReader(archiveOf(file(database))), bound)), api.FormatArchive)).Write(&exported))
+	s, to := &Saver{Vault: v, Last: must.Get(Import(t.Context(), v, &exported, bound))}, folder(t)
+	must.Do(s.RestoreDisk(Folder{Root: to}))
+	if cookies, stored := must.Get(s.Load()).Portable.Cookies, must.Get(to.ReadFile(userData+"/"+database)); len(cookies) != 1 || len(stored) != 3 {
 		t.Errorf("got %v and %q", cookies, stored)
 	}
 }
@@ -106,10 +107,10 @@ func FuzzImport(f *testing.F) {
 		}
 		defer v.Remove(c.Blobs()...)
 		s := &Saver{Vault: v, Last: c}
-		must(s.Load())
-		check(s.RestoreDisk(Folder{Root: folder(t)}))
+		must.Get(s.Load())
+		must.Do(s.RestoreDisk(Folder{Root: folder(t)}))
 		var exported bytes.Buffer
-		check(must(NewExport(v, c, api.FormatArchive)).Write(&exported))
-		v.Remove(must(Import(t.Context(), v, &exported, MaxText)).Blobs()...)
+		must.Do(must.Get(NewExport(v, c, api.FormatArchive)).Write(&exported))
+		v.Remove(must.Get(Import(t.Context(), v, &exported, MaxText)).Blobs()...)
 	})
 }

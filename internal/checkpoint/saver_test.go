@@ -13,32 +13,22 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // newVault also returns a count of its blobs.
 func newVault(t testing.TB) (*vault.Vault, func() int) {
 	dir := t.TempDir()
-	return &vault.Vault{Key: must(vault.NewKey(strings.Repeat("k", 32))), Shelf: must(vault.OpenFolder(dir))}, func() int { return len(must(os.ReadDir(dir))) }
+	return &vault.Vault{Key: must.Get(vault.NewKey(strings.Repeat("k", 32))), Shelf: must.Get(vault.OpenFolder(dir))}, func() int { return len(must.Get(os.ReadDir(dir))) }
 }
 
 // folder makes one whose files each hold their own name.
 func folder(t testing.TB, names ...string) *os.Root {
-	root := must(os.OpenRoot(t.TempDir()))
+	root := must.Get(os.OpenRoot(t.TempDir()))
 	t.Cleanup(func() { _ = root.Close() })
 	for _, name := range names {
-		check(errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, []byte(name), 0o600)))
+		must.Do(errors.Join(root.MkdirAll(path.Dir(name), 0o700), root.WriteFile(name, []byte(name), 0o600)))
 	}
 	return root
 }
@@ -51,17 +41,17 @@ func TestASaveRewritesOnlyTheLayersThatChanged(t *testing.T) {
 	v, blobs := newVault(t)
 	s := &Saver{Vault: v, Bound: 1 << 20}
 	from := Source{Live: &Live{Portable: Portable{Workers: []string{"https://a.test"}}}, Browser: folder(t, userData+"/"+database), Files: folder(t, "a")}
-	check(s.Save(t.Context(), from, accept))
+	must.Do(s.Save(t.Context(), from, accept))
 	first := s.Last
-	if check(s.Save(t.Context(), from, accept)); s.Last.Layers != first.Layers || s.Last.SavedAt != first.SavedAt || blobs() != 5 {
+	if must.Do(s.Save(t.Context(), from, accept)); s.Last.Layers != first.Layers || s.Last.SavedAt != first.SavedAt || blobs() != 5 {
 		t.Fatalf("with no change: %+v, then %+v, in %d blobs", first, s.Last, blobs())
 	}
 
 	// So too in the next browser.
 	s, from = &Saver{Vault: v, Bound: 1 << 20, Last: first}, Source{Browser: folder(t), Files: folder(t)}
-	from.Live = new(must(s.Load()))
-	check(errors.Join(s.RestoreDisk(Folder{Root: from.Browser}), s.RestoreFiles(Folder{Root: from.Files}), from.Files.WriteFile("b", nil, 0o600)))
-	if check(s.Save(t.Context(), from, accept)); s.Last.Disk != first.Disk || s.Last.Files == first.Files || len(must(ListFiles(v, s.Last))) != 2 || blobs() != 7 {
+	from.Live = new(must.Get(s.Load()))
+	must.Do(errors.Join(s.RestoreDisk(Folder{Root: from.Browser}), s.RestoreFiles(Folder{Root: from.Files}), from.Files.WriteFile("b", nil, 0o600)))
+	if must.Do(s.Save(t.Context(), from, accept)); s.Last.Disk != first.Disk || s.Last.Files == first.Files || len(must.Get(ListFiles(v, s.Last))) != 2 || blobs() != 7 {
 		t.Errorf("with a new file: %+v, then %+v, in %d blobs", first, s.Last, blobs())
 	}
 }
@@ -72,7 +62,7 @@ func TestASaveThatWasNotRecordedIsMadeAgain(t *testing.T) {
 	if err := s.Save(t.Context(), from, func(Checkpoint) error { return syscall.ENOSPC }); !errors.Is(err, syscall.ENOSPC) || s.Last.Blobs() != nil {
 		t.Fatalf("got %v, and %+v", err, s.Last)
 	}
-	if check(s.Save(t.Context(), from, accept)); s.Last.Files.ID == "" {
+	if must.Do(s.Save(t.Context(), from, accept)); s.Last.Files.ID == "" {
 		t.Error("the files were taken to have been saved")
 	}
 }
@@ -81,22 +71,22 @@ func TestLinksAreNotFollowedAndPipesAreNotRead(t *testing.T) {
 	v, _ := newVault(t)
 	outside, browser, files := folder(t, "secret").Name(), folder(t, userData+"/"+database), folder(t)
 	for root, dir := range map[*os.Root]string{browser: userData + "/Default/IndexedDB", files: "."} {
-		check(errors.Join(root.Symlink(outside, dir+"/link"), syscall.Mkfifo(filepath.Join(root.Name(), dir, "pipe"), 0o600)))
+		must.Do(errors.Join(root.Symlink(outside, dir+"/link"), syscall.Mkfifo(filepath.Join(root.Name(), dir, "pipe"), 0o600)))
 	}
-	check(browser.Symlink(outside, userData+"/Default/WebStorage"))
+	must.Do(browser.Symlink(outside, userData+"/Default/WebStorage"))
 	s := &Saver{Vault: v, Bound: 1 << 20}
-	check(s.Save(t.Context(), Source{Browser: browser, Files: files}, accept))
+	must.Do(s.Save(t.Context(), Source{Browser: browser, Files: files}, accept))
 
 	to := Folder{Root: folder(t)}
-	check(errors.Join(s.RestoreDisk(to), s.RestoreFiles(to)))
+	must.Do(errors.Join(s.RestoreDisk(to), s.RestoreFiles(to)))
 	var got []string
-	check(fs.WalkDir(to.Root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	must.Do(fs.WalkDir(to.Root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if !entry.IsDir() {
 			got = append(got, name)
 		}
 		return err
 	}))
-	if strings.Join(got, " ") != "link "+userData+"/"+database || must(to.Root.Readlink("link")) != outside {
+	if strings.Join(got, " ") != "link "+userData+"/"+database || must.Get(to.Root.Readlink("link")) != outside {
 		t.Errorf("restored %q", got)
 	}
 }
@@ -113,9 +103,9 @@ func (m meddler) Err() error        { m.act(); return nil }
 func TestAFolderThatChangesWhileItIsCopiedIsNeverSavedTorn(t *testing.T) {
 	v, blobs := newVault(t)
 	s, files := &Saver{Vault: v, Bound: 1 << 20}, folder(t, "a")
-	check(s.Save(t.Context(), Source{Files: files}, accept))
+	must.Do(s.Save(t.Context(), Source{Files: files}, accept))
 	before, content := s.Last, ""
-	grow := func() { content += "x"; check(files.WriteFile("a", []byte(content), 0o600)) }
+	grow := func() { content += "x"; must.Do(files.WriteFile("a", []byte(content), 0o600)) }
 	grow()
 
 	if err := s.Save(meddler{t.Context(), grow}, Source{Files: files, Running: true}, accept); err != nil || s.Last.Layers != before.Layers {
@@ -125,13 +115,13 @@ func TestAFolderThatChangesWhileItIsCopiedIsNeverSavedTorn(t *testing.T) {
 		t.Errorf("for the last time: %v, %+v, in %d blobs", err, s.Last, blobs())
 	}
 	last := content + "x"
-	check(s.Save(meddler{t.Context(), func() {
+	must.Do(s.Save(meddler{t.Context(), func() {
 		if content != last {
 			grow()
 		}
 	}}, Source{Files: files}, accept))
 	var saved strings.Builder
-	if check(CopyFile(&saved, v, s.Last, "a")); saved.String() != last {
+	if must.Do(CopyFile(&saved, v, s.Last, "a")); saved.String() != last {
 		t.Errorf("once it held still, %d bytes of %d were saved", saved.Len(), len(last))
 	}
 }

@@ -14,24 +14,18 @@ import (
 	"go.uber.org/goleak"
 	"golang.org/x/net/proxy"
 
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/policy"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func list(entries ...string) policy.Rules { return must(policy.ParseRules(entries)) }
+func list(entries ...string) policy.Rules { return must.Get(policy.ParseRules(entries)) }
 
 func targetOf(address string) policy.Target {
 	host, port, _ := net.SplitHostPort(address)
 	parsed, _ := policy.ParseHost(host) // one that is malformed is recorded under no host
-	return policy.Target{Host: parsed, Port: must(policy.ParsePort(port))}
+	return policy.Target{Host: parsed, Port: must.Get(policy.ParsePort(port))}
 }
 
 // world is a network in memory. Nothing in it touches a socket.
@@ -101,7 +95,7 @@ type browser struct {
 }
 
 func serve(t *testing.T, network *Network) browser {
-	p := network.Serve(must(net.Listen("tcp", "127.0.0.1:0")))
+	p := network.Serve(must.Get(net.Listen("tcp", "127.0.0.1:0")))
 	t.Cleanup(p.Close)
 	return browser{p, t, p.address.String()}
 }
@@ -113,7 +107,7 @@ func (w *world) open(t *testing.T, options Options, spec Spec) browser {
 }
 
 func (b browser) dial(address string) (net.Conn, error) {
-	conn, err := must(proxy.SOCKS5("tcp", b.server, nil, nil)).Dial("tcp", address)
+	conn, err := must.Get(proxy.SOCKS5("tcp", b.server, nil, nil)).Dial("tcp", address)
 	if err == nil {
 		b.t.Cleanup(func() { _ = conn.Close() })
 	}

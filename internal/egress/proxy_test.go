@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/policy"
 )
 
@@ -57,16 +58,16 @@ func TestARefusalIsReportedAndAFaultIsNot(t *testing.T) {
 func TestBytesPassWholeAndAreCounted(t *testing.T) {
 	request, response := bytes.Repeat([]byte("abc"), 1000), bytes.Repeat([]byte("1234567"), 200_000)
 	w := &world{serve: func(conn net.Conn) {
-		if bytes.Equal(must(io.ReadAll(io.LimitReader(conn, int64(len(request))))), request) {
+		if bytes.Equal(must.Get(io.ReadAll(io.LimitReader(conn, int64(len(request))))), request) {
 			_, _ = conn.Write(response)
 		}
 	}}
 	b := w.open(t, Options{}, Open())
-	conn := must(net.Dial("tcp", b.server))
+	conn := must.Get(net.Dial("tcp", b.server))
 	defer conn.Close()
 	// The request follows the handshake at once, so a part of it is read along with that.
-	must(conn.Write(append([]byte{5, 1, 0, 5, 1, 0, 1, 203, 0, 113, 1, 0, 80}, request...)))
-	got := must(io.ReadAll(conn))
+	must.Get(conn.Write(append([]byte{5, 1, 0, 5, 1, 0, 1, 203, 0, 113, 1, 0, 80}, request...)))
+	got := must.Get(io.ReadAll(conn))
 	if sent, received := b.Bytes(); !bytes.Equal(got[12:], response) || sent != int64(len(request)) || received != int64(len(response)) {
 		t.Errorf("got %d bytes; counted %d out and %d in", len(got), sent, received)
 	}
@@ -85,8 +86,8 @@ func TestWhatIsNotSocksReachesNothing(t *testing.T) {
 		garbage = append(garbage, whole)
 	}
 	for _, text := range garbage {
-		conn := must(net.Dial("tcp", b.server)).(*net.TCPConn)
-		must(io.WriteString(conn, text))
+		conn := must.Get(net.Dial("tcp", b.server)).(*net.TCPConn)
+		must.Get(io.WriteString(conn, text))
 		_ = conn.CloseWrite()
 		if got, _ := io.ReadAll(conn); len(got) > 2 {
 			t.Errorf("%q was answered with %q", text, got)
@@ -109,9 +110,9 @@ func TestCloseEndsConnectionsAtEveryStage(t *testing.T) {
 		return ctx.Err()
 	}}
 	b := w.open(t, Options{}, Open())
-	silent := must(net.Dial("tcp", b.server))
+	silent := must.Get(net.Dial("tcp", b.server))
 	defer silent.Close()
-	for _, conn := range []net.Conn{silent, must(b.dial("203.0.113.1:80"))} {
+	for _, conn := range []net.Conn{silent, must.Get(b.dial("203.0.113.1:80"))} {
 		go func() { _, err := conn.Read(make([]byte, 1)); ended <- err }()
 	}
 	for _, address := range []string{"slow.test:80", "203.0.113.2:80"} {

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/policy"
 	"github.com/tabhutch/tabhutch/internal/recent"
 )
@@ -78,7 +79,7 @@ func TestALocalClientUnlocksPrivateRangesByGoingThere(t *testing.T) {
 		t.Run(c.host, func(t *testing.T) {
 			b := (&world{names: names}).open(t, Options{}, c.spec)
 			b.expect("app.test:80", "is private")
-			b.Navigated(must(policy.ParseHost(c.host)))
+			b.Navigated(must.Get(policy.ParseHost(c.host)))
 			_, _ = b.dial(c.host + ":80")
 			b.expect("10.0.0.2:80", c.want)
 
@@ -112,7 +113,7 @@ func TestRebindingDoesNotUnlock(t *testing.T) {
 			for n := range others {
 				name := fmt.Sprint("n", n, ".a.test")
 				w.names[name] = "203.0.113.1"
-				must(r.resolve(t.Context(), policy.Host{Name: name}))
+				must.Get(r.resolve(t.Context(), policy.Host{Name: name}))
 			}
 			w.names["a.test"] = "10.0.0.1"
 			time.Sleep(lookupLife)

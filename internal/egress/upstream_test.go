@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/policy"
 )
 
@@ -21,7 +22,7 @@ const upstreamAt = "203.0.113.8:3128"
 
 func through(address string) Spec {
 	spec := Open()
-	spec.Upstream = must(policy.ParseUpstream(address))
+	spec.Upstream = must.Get(policy.ParseUpstream(address))
 	return spec
 }
 
@@ -33,7 +34,7 @@ func httpProxy(status int) func(net.Conn) {
 			if err != nil {
 				return
 			}
-			answer := fmt.Sprintf("%s %s [%s] %s\n", request.Method, request.RequestURI, request.Header.Get("Proxy-Authorization"), must(io.ReadAll(request.Body)))
+			answer := fmt.Sprintf("%s %s [%s] %s\n", request.Method, request.RequestURI, request.Header.Get("Proxy-Authorization"), must.Get(io.ReadAll(request.Body)))
 			if request.Method == http.MethodConnect {
 				answer = fmt.Sprintf("HTTP/1.1 %d X\r\n\r\n%s", status, answer)
 			}
@@ -52,7 +53,7 @@ func hears(t *testing.T, conn net.Conn, want string) {
 func TestAnUpstreamGetsTheNameAndThePassword(t *testing.T) {
 	w := &world{serve: httpProxy(200)}
 	b := w.open(t, Options{Policy: policy.Policy{BlockedPorts: []uint16{25}}}, through("u:p%40@"+upstreamAt))
-	hears(t, must(b.dial("A.test.:443")), "CONNECT a.test:443 [Basic dTpwQA==] ")
+	hears(t, must.Get(b.dial("A.test.:443")), "CONNECT a.test:443 [Basic dTpwQA==] ")
 	b.expect("a.test:25", "network.blockedPorts")
 	b.expect("169.254.169.254:80", "no setting opens")
 	b.expect("localhost:80", "is private")
@@ -62,13 +63,13 @@ func TestAnUpstreamGetsTheNameAndThePassword(t *testing.T) {
 		var heard []byte
 		for _, reply := range []string{"\x05\x02", "\x01\x00", "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"} {
 			message := make([]byte, 99)
-			heard = append(heard, message[:must(conn.Read(message))]...)
-			must(io.WriteString(conn, reply))
+			heard = append(heard, message[:must.Get(conn.Read(message))]...)
+			must.Get(io.WriteString(conn, reply))
 		}
 		_, _ = conn.Write(append(heard[4:], '\n'))
 	}}
-	b = w.open(t, Options{Upstream: must(policy.ParseUpstream("socks5://u:p%40@10.0.0.1"))}, Open())
-	hears(t, must(b.dial("a.test:80")), "\x01\x01u\x02p@\x05\x01\x00\x03\x06a.test\x00\x50")
+	b = w.open(t, Options{Upstream: must.Get(policy.ParseUpstream("socks5://u:p%40@10.0.0.1"))}, Open())
+	hears(t, must.Get(b.dial("a.test:80")), "\x01\x01u\x02p@\x05\x01\x00\x03\x06a.test\x00\x50")
 	w.saw(t, "", "10.0.0.1:1080")
 }
 
@@ -106,18 +107,18 @@ func TestAnHTTPSUpstreamMustProveItsName(t *testing.T) {
 	}}
 	w.open(t, Options{Roots: roots}, through("https://other.test")).expect("a.test:443", "ERR_PROXY_CERTIFICATE_INVALID")
 	w.open(t, Options{Roots: x509.NewCertPool()}, through("https://example.com")).expect("a.test:443", "network.caFiles")
-	hears(t, must(w.open(t, Options{Roots: roots}, through("https://example.com")).dial("a.test:443")), "CONNECT a.test:443 [] ")
+	hears(t, must.Get(w.open(t, Options{Roots: roots}, through("https://example.com")).dial("a.test:443")), "CONNECT a.test:443 [] ")
 }
 
 func TestPlainHTTPIsAddressedToTheCheckedTarget(t *testing.T) {
 	w := &world{serve: httpProxy(403)}
-	conn := must(w.open(t, Options{}, through("u:p%40@"+upstreamAt)).dial("a.test:80"))
+	conn := must.Get(w.open(t, Options{}, through("u:p%40@"+upstreamAt)).dial("a.test:80"))
 	for request, want := range map[string]string{
 		"GET /x?y HTTP/1.1\r\nHost: b.test\r\n\r\n":             "GET http://a.test/x?y [Basic dTpwQA==] ",
 		"M-SEARCH //@b.test/ HTTP/1.1\r\nEmpty:\r\n\r\n":        "M-SEARCH http://a.test//@b.test/ [Basic dTpwQA==] ",
 		"POST / HTTP/1.1\r\ncontent-length: 9\r\n\r\nGET / abc": "POST http://a.test/ [Basic dTpwQA==] GET / abc",
 	} {
-		must(io.WriteString(conn, request))
+		must.Get(io.WriteString(conn, request))
 		hears(t, conn, want)
 	}
 	w.saw(t, "", upstreamAt+" "+upstreamAt)
@@ -159,7 +160,7 @@ func TestCheckRefusesAnUpstreamThatCouldNeverBeUsed(t *testing.T) {
 }
 
 func (b browser) context(server, bypass string) browser {
-	b.server = strings.TrimPrefix(must(b.Route(server, bypass)), "socks5://")
+	b.server = strings.TrimPrefix(must.Get(b.Route(server, bypass)), "socks5://")
 	return b
 }
 
@@ -176,7 +177,7 @@ func TestAContextsRouteCannotGoRoundTheLists(t *testing.T) {
 	b.context("10.0.0.1", "").expect("a.test:80", "is private")
 	w.saw(t, "", "")
 
-	hears(t, must(routed.dial("a.test:80")), "CONNECT a.test:80 [] ")
+	hears(t, must.Get(routed.dial("a.test:80")), "CONNECT a.test:80 [] ")
 	routed.expect("x.near.test:80", "")
 	w.saw(t, "x.near.test", upstreamAt+" 203.0.113.1:80")
 	if again := b.context(upstreamAt, ".near.test"); again.server != routed.server {

@@ -14,28 +14,18 @@ import (
 	"unicode/utf8"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/must"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 // room is what a test's folder can take, beside the margin that Put leaves.
 const room = 100
 
 func newFolder(t *testing.T) (*Folder, string) {
 	dir := filepath.Join(t.TempDir(), "files")
-	check(os.Mkdir(dir, 0o700))
-	f := New(must(os.OpenRoot(dir)), "/inner", 0, func() int64 {
+	must.Do(os.Mkdir(dir, 0o700))
+	f := New(must.Get(os.OpenRoot(dir)), "/inner", 0, func() int64 {
 		free := int64(1<<20 + room)
-		check(filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		must.Do(filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
 			if err == nil && info.Mode().IsRegular() {
 				free -= info.Size()
 			}
@@ -55,9 +45,9 @@ func put(f *Folder, name, content string) error {
 func holds(t *testing.T, f *Folder, want string) {
 	t.Helper()
 	var got []string
-	for _, listed := range must(f.List()) {
-		file := must(f.Read(listed.Path))
-		got = append(got, listed.Path+"="+string(must(io.ReadAll(file))))
+	for _, listed := range must.Get(f.List()) {
+		file := must.Get(f.Read(listed.Path))
+		got = append(got, listed.Path+"="+string(must.Get(io.ReadAll(file))))
 		file.Close()
 	}
 	if strings.Join(got, ",") != want {
@@ -74,20 +64,20 @@ func codeOf(err error) api.Code {
 func TestFilesGoInAndOut(t *testing.T) {
 	f, _ := newFolder(t)
 	when := time.Unix(1e9, 0).UTC()
-	if got, want := must(f.Put("d/e/b", strings.NewReader("two"), -1, when)), (api.File{Path: "d/e/b", BrowserPath: "/session/files/d/e/b", Bytes: 3, Modified: when}); got != want {
+	if got, want := must.Get(f.Put("d/e/b", strings.NewReader("two"), -1, when)), (api.File{Path: "d/e/b", BrowserPath: "/session/files/d/e/b", Bytes: 3, Modified: when}); got != want {
 		t.Errorf("stored %+v, want %+v", got, want)
 	}
-	check(errors.Join(put(f, "a", "old"), put(f, "a", "one")))
+	must.Do(errors.Join(put(f, "a", "old"), put(f, "a", "one")))
 	for _, name := range []string{"d", "a/x", "a/x/y"} {
 		if err := put(f, name, "x"); codeOf(err) != api.Conflict {
 			t.Errorf("Put(%s) gave %v", name, err)
 		}
 	}
 	holds(t, f, "a=one,d/e/b=two")
-	if got := must(f.BrowserPath("/session/files/d/e")); got != "/inner/d/e" {
+	if got := must.Get(f.BrowserPath("/session/files/d/e")); got != "/inner/d/e" {
 		t.Errorf("BrowserPath = %s", got)
 	}
-	check(f.Remove("d"))
+	must.Do(f.Remove("d"))
 	holds(t, f, "a=one")
 	if _, err := f.Open("d/e/b"); codeOf(err) != api.NotFound || codeOf(f.Remove("d")) != api.NotFound {
 		t.Errorf("a removed file gave %v", err)
@@ -97,7 +87,7 @@ func TestFilesGoInAndOut(t *testing.T) {
 func TestNoPathOrLinkLeadsOut(t *testing.T) {
 	f, dir := newFolder(t)
 	canary := filepath.Join(dir, "../canary")
-	check(errors.Join(os.WriteFile(canary, []byte("sings"), 0o600), put(f, "a", "one"),
+	must.Do(errors.Join(os.WriteFile(canary, []byte("sings"), 0o600), put(f, "a", "one"),
 		os.Symlink("..", dir+"/up"), os.Symlink(filepath.Dir(dir), dir+"/abs"), os.Symlink(canary, dir+"/link"), os.WriteFile(dir+"/.partial/x", nil, 0o600)))
 	for _, name := range []string{
 		"", ".", "..", "../canary", canary, "d/../a", "./a", "a/", "d//a", "a\x00", "\xff", ".partial", ".partial/x",
@@ -115,15 +105,15 @@ func TestNoPathOrLinkLeadsOut(t *testing.T) {
 		t.Errorf("a link gave %v, %v", err, openErr)
 	}
 	holds(t, f, "a=one")
-	check(errors.Join(put(f, "link", "two"), f.Remove("up")))
-	if got := string(must(os.ReadFile(canary))); got != "sings" {
+	must.Do(errors.Join(put(f, "link", "two"), f.Remove("up")))
+	if got := string(must.Get(os.ReadFile(canary))); got != "sings" {
 		t.Errorf("the canary says %q", got)
 	}
 }
 
 func TestAFailedPutLeavesTheOldFile(t *testing.T) {
 	f, dir := newFolder(t)
-	check(put(f, "a", "old"))
+	must.Do(put(f, "a", "old"))
 	broken := iotest.ErrReader(io.ErrUnexpectedEOF)
 	for name, c := range map[string]struct {
 		content io.Reader
@@ -139,7 +129,7 @@ func TestAFailedPutLeavesTheOldFile(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 		holds(t, f, "a=old")
-		if left := must(os.ReadDir(dir + "/.partial")); len(left) > 0 {
+		if left := must.Get(os.ReadDir(dir + "/.partial")); len(left) > 0 {
 			t.Errorf("%s left %v", name, left)
 		}
 	}
@@ -151,12 +141,12 @@ func TestAFailedPutLeavesTheOldFile(t *testing.T) {
 func TestKeepNeverReplacesAFile(t *testing.T) {
 	f, dir := newFolder(t)
 	landing := filepath.Join(dir, strings.TrimPrefix(f.Landing(1), "/inner"))
-	check(errors.Join(os.MkdirAll(landing, 0o700), put(f, "downloads/r.txt", "first"),
+	must.Do(errors.Join(os.MkdirAll(landing, 0o700), put(f, "downloads/r.txt", "first"),
 		os.Symlink("../victim", dir+"/downloads/r (1).txt"), os.Symlink("G", landing+"/link"), os.WriteFile(landing+"/G", []byte("second"), 0o600)))
 	if !f.Landed(1, "G") || f.Landed(0, "G") || f.Landed(1, "link") || f.Landed(1, "../../downloads/r.txt") {
 		t.Error("Landed must find just the regular files of that landing")
 	}
-	if kept := must(f.Keep(1, "G", "r.txt")); kept != "downloads/r (2).txt" || f.Landed(1, "G") {
+	if kept := must.Get(f.Keep(1, "G", "r.txt")); kept != "downloads/r (2).txt" || f.Landed(1, "G") {
 		t.Errorf("kept as %s; still landed: %v", kept, f.Landed(1, "G"))
 	}
 	holds(t, f, "downloads/r (2).txt=second,downloads/r.txt=first")

@@ -14,14 +14,8 @@ import (
 	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/files"
+	"github.com/tabhutch/tabhutch/internal/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // fakeBrowser records all that would go down the pipe. Only the CDP session "inContext" is outside the default context.
 type fakeBrowser struct {
@@ -63,7 +57,7 @@ type fixture struct {
 }
 
 func setUp(t testing.TB) fixture {
-	listener, dir := must(net.Listen("tcp", "127.0.0.1:0")), t.TempDir()
+	listener, dir := must.Get(net.Listen("tcp", "127.0.0.1:0")), t.TempDir()
 	proxy := egress.New(egress.Options{
 		ClientProxies: true,
 		Resolve:       func(context.Context, string) ([]netip.Addr, error) { return nil, errors.New("unknown") },
@@ -73,7 +67,7 @@ func setUp(t testing.TB) fixture {
 	spec := egress.Open()
 	spec.Local = true
 	proxy.Open(spec)
-	folder := files.New(must(os.OpenRoot(dir)), "/inner", 0, func() int64 { return 1 << 30 })
+	folder := files.New(must.Get(os.OpenRoot(dir)), "/inner", 0, func() int64 { return 1 << 30 })
 	t.Cleanup(folder.Close)
 	if err := errors.Join(os.WriteFile(dir+"/a.txt", nil, 0o600), os.Symlink(t.TempDir(), dir+"/link")); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/proxy"
+
+	"github.com/tabhutch/tabhutch/internal/must"
 )
 
 func contains(t *testing.T, got string, wanted ...string) {
@@ -37,7 +39,7 @@ func TestAClientThatSaysNothingHasItsDownloadsKeptInSilence(t *testing.T) {
 	if heard := f.download(t, "../r.txt"); heard != "" {
 		t.Errorf("heard %s", heard)
 	}
-	contains(t, string(must(os.ReadFile(f.dir+"/downloads/_r.txt"))), "content")
+	contains(t, string(must.Get(os.ReadFile(f.dir+"/downloads/_r.txt"))), "content")
 }
 
 func TestTheNoticeOfADownloadComesFirstAndOnce(t *testing.T) {
@@ -72,7 +74,7 @@ func TestEachContextsDownloadsAreCaught(t *testing.T) {
 
 // fail asks the session's proxy for an address, as the browser would. Its fake network accepts nothing.
 func (f fixture) fail(t *testing.T, address string) {
-	if _, err := must(proxy.SOCKS5("tcp", f.socks, nil, nil)).Dial("tcp", address); err == nil {
+	if _, err := must.Get(proxy.SOCKS5("tcp", f.socks, nil, nil)).Dial("tcp", address); err == nil {
 		t.Fatalf("reached %s", address)
 	}
 }

@@ -6,18 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tabhutch/tabhutch/internal/must"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+func at(host string, port uint16) Target { return Target{must.Get(ParseHost(host)), port} }
 
-func at(host string, port uint16) Target { return Target{must(ParseHost(host)), port} }
-
-func list(entries ...string) Rules { return must(ParseRules(entries)) }
+func list(entries ...string) Rules { return must.Get(ParseRules(entries)) }
 
 func TestParseHost(t *testing.T) {
 	longest := strings.Repeat("a.", 126) + "a"
@@ -103,7 +98,7 @@ func spellings(name string) []string {
 		}
 		return r
 	}, name)
-	return []string{name, strings.ToUpper(name), name + ".", wide, strings.ReplaceAll(name, ".", "。"), must(names.ToUnicode(name))}
+	return []string{name, strings.ToUpper(name), name + ".", wide, strings.ReplaceAll(name, ".", "。"), must.Get(names.ToUnicode(name))}
 }
 
 func FuzzRule(f *testing.F) {

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+
+	"github.com/tabhutch/tabhutch/internal/must"
 )
 
 func TestClassify(t *testing.T) {
@@ -108,7 +110,7 @@ func TestParseUpstream(t *testing.T) {
 			t.Errorf("ParseUpstream(%q) = %v, %v; want %s", text, got, err, want)
 		}
 	}
-	if password, _ := must(ParseUpstream("u:%40%3A%2F%25@a.test")).User.Password(); password != "@:/%" {
+	if password, _ := must.Get(ParseUpstream("u:%40%3A%2F%25@a.test")).User.Password(); password != "@:/%" {
 		t.Errorf("password = %q", password)
 	}
 	for _, text := range []string{

@@ -13,17 +13,11 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/project"
 	"github.com/tabhutch/tabhutch/internal/store"
 	"github.com/tabhutch/tabhutch/internal/vault"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // dropped is a Channel with one token, on a fake clock.
 type dropped struct {
@@ -34,14 +28,14 @@ type dropped struct {
 
 func withToken(t *testing.T, test func(*testing.T, dropped)) {
 	synctest.Test(t, func(t *testing.T) {
-		records := must(store.Open(t.Context(), filepath.Join(t.TempDir(), "records.db")))
+		records := must.Get(store.Open(t.Context(), filepath.Join(t.TempDir(), "records.db")))
 		defer records.Close()
-		projects := must(project.Open(t.Context(), project.Options{Store: records, Log: slog.New(slog.DiscardHandler)}))
+		projects := must.Get(project.Open(t.Context(), project.Options{Store: records, Log: slog.New(slog.DiscardHandler)}))
 		defer projects.Close()
-		must(projects.SetLimits(t.Context(), "a", api.Limits{BytesKept: new(int64(math.MaxInt64))}))
+		must.Get(projects.SetLimits(t.Context(), "a", api.Limits{BytesKept: new(int64(math.MaxInt64))}))
 		d := dropped{account: projects.Account("a"), other: projects.Account("b"), blobs: t.TempDir()}
-		d.Channel = NewChannel(&vault.Vault{Key: must(vault.NewKey(strings.Repeat("k", 32))), Shelf: must(vault.OpenFolder(d.blobs))}, "")
-		d.token = must(d.DropOff(t.Context(), d.account, strings.NewReader(`{"cookies":[],"localStorage":[]}`)))
+		d.Channel = NewChannel(&vault.Vault{Key: must.Get(vault.NewKey(strings.Repeat("k", 32))), Shelf: must.Get(vault.OpenFolder(d.blobs))}, "")
+		d.token = must.Get(d.DropOff(t.Context(), d.account, strings.NewReader(`{"cookies":[],"localStorage":[]}`)))
 		test(t, d)
 	})
 }
@@ -55,7 +49,7 @@ func (d dropped) readable(by *project.Account) bool {
 func (d dropped) holds() bool {
 	synctest.Wait()
 	room, _ := d.account.Room()
-	return len(must(os.ReadDir(d.blobs))) > 0 || d.Blobs() != nil || room < math.MaxInt64
+	return len(must.Get(os.ReadDir(d.blobs))) > 0 || d.Blobs() != nil || room < math.MaxInt64
 }
 
 func TestATokenExpiresOnceNobodyUsesIt(t *testing.T) {

@@ -10,26 +10,20 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/must"
 	"github.com/tabhutch/tabhutch/internal/store"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // open takes a folder that an earlier Registry may have used.
 func open(t *testing.T, dir string) *Registry {
-	records := must(store.Open(t.Context(), filepath.Join(dir, "records.db")))
-	r := must(Open(t.Context(), Options{Store: records, Log: slog.New(slog.DiscardHandler)}))
+	records := must.Get(store.Open(t.Context(), filepath.Join(dir, "records.db")))
+	r := must.Get(Open(t.Context(), Options{Store: records, Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() { r.Close(); _ = records.Close() })
 	return r
 }
 
 func limited(t *testing.T, r *Registry, limits api.Limits) *Account {
-	return r.Account(must(r.SetLimits(t.Context(), "shop", limits)).Name)
+	return r.Account(must.Get(r.SetLimits(t.Context(), "shop", limits)).Name)
 }
 
 func wantRefusal(t *testing.T, err error, limit string) {
@@ -56,16 +50,16 @@ func TestEachMeterRefusesAtItsLimitAndOnlyItsOwnProject(t *testing.T) {
 		wantRefusal(t, a.Charge(c.half), name)
 		_, err := a.Admit()
 		wantRefusal(t, err, name)
-		must(r.Account(api.DefaultProject).Admit())
+		must.Get(r.Account(api.DefaultProject).Admit())
 	}
 }
 
 func TestAPlaceAwakeComesBackOnce(t *testing.T) {
 	a := limited(t, open(t, t.TempDir()), api.Limits{SessionsAwake: new(int64(1))})
-	release := must(a.Admit())
+	release := must.Get(a.Admit())
 	release()
 	release()
-	must(a.Admit())
+	must.Get(a.Admit())
 	_, err := a.Admit()
 	wantRefusal(t, err, "sessions_awake")
 }
@@ -95,7 +89,7 @@ func TestANewMonthStartsTheMetersAfreshAndKeepsTheOld(t *testing.T) {
 			t.Errorf("in the new month: %v", err)
 		}
 		for _, when := range []string{"before", "after"} {
-			old, now := must(r.Report(t.Context(), "2000-01", "shop")).Projects[0].Usage, must(r.Report(t.Context(), "", "shop")).Projects[0].Usage
+			old, now := must.Get(r.Report(t.Context(), "2000-01", "shop")).Projects[0].Usage, must.Get(r.Report(t.Context(), "", "shop")).Projects[0].Usage
 			if old.CPUMillis != 5 || now.CPUMillis != 1 || now.BytesKept != 7 {
 				t.Errorf("%s they are written, January has %+v and February %+v", when, old, now)
 			}
@@ -108,18 +102,18 @@ func TestANewMonthStartsTheMetersAfreshAndKeepsTheOld(t *testing.T) {
 func TestLimitsMetersAndRevocationsOutlastARestart(t *testing.T) {
 	dir := t.TempDir()
 	r := open(t, dir)
-	kept := must(r.CreateKey(t.Context(), api.CreateKey{Project: "shop", Limits: &api.Limits{CPUMillis: new(int64(5))}}))
-	deleted := must(r.CreateKey(t.Context(), api.CreateKey{Project: "shop"}))
-	life := must(r.FindKey(t.Context(), deleted.Key)).Life
+	kept := must.Get(r.CreateKey(t.Context(), api.CreateKey{Project: "shop", Limits: &api.Limits{CPUMillis: new(int64(5))}}))
+	deleted := must.Get(r.CreateKey(t.Context(), api.CreateKey{Project: "shop"}))
+	life := must.Get(r.FindKey(t.Context(), deleted.Key)).Life
 	if err := r.DeleteKey(t.Context(), deleted.ID); err != nil || life.Err() == nil {
 		t.Errorf("deleting gave %v, and the key's life %v", err, life.Err())
 	}
 	wantRefusal(t, r.Account("shop").Charge(api.Usage{CPUMillis: 5}), "cpu_ms")
 	r.Close()
 
-	if r = open(t, dir); must(r.FindKey(t.Context(), deleted.Key)) != nil {
+	if r = open(t, dir); must.Get(r.FindKey(t.Context(), deleted.Key)) != nil {
 		t.Error("a deleted key came back")
 	}
-	_, err := must(r.FindKey(t.Context(), kept.Key)).Account.Admit()
+	_, err := must.Get(r.FindKey(t.Context(), kept.Key)).Account.Admit()
 	wantRefusal(t, err, "cpu_ms")
 }

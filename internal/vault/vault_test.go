@@ -11,31 +11,26 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tabhutch/tabhutch/internal/must"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func withKey(letter string, shelf Shelf) *Vault {
-	return &Vault{must(NewKey(strings.Repeat(letter, minSecret))), shelf}
+	return &Vault{must.Get(NewKey(strings.Repeat(letter, minSecret))), shelf}
 }
 
 // open gives a new folder or, in `make test-cluster`, a new prefix of a real bucket.
 func open(t *testing.T) *Vault {
 	if bucket := os.Getenv("TABHUTCH_TEST_S3"); bucket != "" {
-		return withKey("a", must(OpenBucket(t.Context(), strings.Replace(bucket, "?", "/"+rand.Text()+"?", 1), t.TempDir())))
+		return withKey("a", must.Get(OpenBucket(t.Context(), strings.Replace(bucket, "?", "/"+rand.Text()+"?", 1), t.TempDir())))
 	}
-	return withKey("a", must(OpenFolder(t.TempDir())))
+	return withKey("a", must.Get(OpenFolder(t.TempDir())))
 }
 
 func (v *Vault) stored(blob Blob) []byte {
-	file := must(v.Shelf.Get(blob.ID))
+	file := must.Get(v.Shelf.Get(blob.ID))
 	defer file.Close()
-	return must(io.ReadAll(file))
+	return must.Get(io.ReadAll(file))
 }
 
 func (v *Vault) collect(referenced map[string]bool, now time.Time) error {
@@ -48,7 +43,7 @@ func (v *Vault) collect(referenced map[string]bool, now time.Time) error {
 }
 
 func (v *Vault) put(content []byte) Blob {
-	return must(v.Write(context.Background(), func(to io.Writer) error { _, err := to.Write(content); return err }))
+	return must.Get(v.Write(context.Background(), func(to io.Writer) error { _, err := to.Write(content); return err }))
 }
 
 func (v *Vault) get(blob Blob) (content []byte, err error) {
@@ -56,7 +51,7 @@ func (v *Vault) get(blob Blob) (content []byte, err error) {
 	return content, err
 }
 
-func noise(n int) []byte { return must(io.ReadAll(io.LimitReader(rand.Reader, int64(n)))) }
+func noise(n int) []byte { return must.Get(io.ReadAll(io.LimitReader(rand.Reader, int64(n)))) }
 
 func TestABlobComesBackAndIsNotReadableOnDisk(t *testing.T) {
 	v := open(t)
@@ -91,7 +86,7 @@ func TestDamageIsUnreadable(t *testing.T) {
 		"missing": nil,
 	} {
 		if v.Remove(blob); stored != nil {
-			must(0, v.Shelf.Put(t.Context(), blob.ID, func(to io.Writer) error { _, err := to.Write(stored); return err }))
+			must.Get(0, v.Shelf.Put(t.Context(), blob.ID, func(to io.Writer) error { _, err := to.Write(stored); return err }))
 		}
 		if _, err := v.get(blob); !errors.Is(err, ErrUnreadable) || strings.Contains(err.Error(), os.TempDir()) {
 			t.Errorf("%s: %v", name, err)
@@ -102,8 +97,8 @@ func TestDamageIsUnreadable(t *testing.T) {
 func TestAWriteThatFailsLeavesNothing(t *testing.T) {
 	dir := t.TempDir()
 	v, failure := withKey("a", Folder(dir)), errors.New("failure")
-	_, err := v.Write(t.Context(), func(to io.Writer) error { must(to.Write(noise(2 * window))); return failure })
-	if left := must(os.ReadDir(dir)); !errors.Is(err, failure) || len(left) > 0 {
+	_, err := v.Write(t.Context(), func(to io.Writer) error { must.Get(to.Write(noise(2 * window))); return failure })
+	if left := must.Get(os.ReadDir(dir)); !errors.Is(err, failure) || len(left) > 0 {
 		t.Errorf("got %v, and left %v", err, left)
 	}
 }
@@ -111,7 +106,7 @@ func TestAWriteThatFailsLeavesNothing(t *testing.T) {
 func TestARecordUnsealsOnlyUnderItsLabel(t *testing.T) {
 	v := open(t)
 	sealed := v.Seal("mine", []byte("secret"))
-	if _, err := v.Unseal("theirs", sealed); !errors.Is(err, ErrUnreadable) || string(must(v.Unseal("mine", sealed))) != "secret" {
+	if _, err := v.Unseal("theirs", sealed); !errors.Is(err, ErrUnreadable) || string(must.Get(v.Unseal("mine", sealed))) != "secret" {
 		t.Errorf("under another label: %v", err)
 	}
 }
@@ -121,16 +116,16 @@ func TestABlobOutlastsItsLastReferenceByAnHour(t *testing.T) {
 	blob, never := v.put([]byte("a")), v.put([]byte("b"))
 	survives := func(blob Blob) bool { _, err := v.get(blob); return err == nil }
 	seen := time.Now().Add(24 * time.Hour).Truncate(time.Second)
-	must(0, v.collect(map[string]bool{blob.ID: true}, time.Now()))
-	if must(0, v.collect(map[string]bool{blob.ID: true}, seen)); !survives(blob) || survives(never) {
+	must.Get(0, v.collect(map[string]bool{blob.ID: true}, time.Now()))
+	if must.Get(0, v.collect(map[string]bool{blob.ID: true}, seen)); !survives(blob) || survives(never) {
 		t.Fatalf("after a day, the referenced blob is there: %t; the other: %t", survives(blob), survives(never))
 	}
 	// The reference may have lasted until just before the next collection.
-	must(0, v.collect(nil, seen.Add(CollectEvery)))
-	if must(0, v.collect(nil, seen.Add(CollectEvery+time.Hour))); !survives(blob) {
+	must.Get(0, v.collect(nil, seen.Add(CollectEvery)))
+	if must.Get(0, v.collect(nil, seen.Add(CollectEvery+time.Hour))); !survives(blob) {
 		t.Error("it went within the hour")
 	}
-	if must(0, v.collect(nil, seen.Add(2*CollectEvery+time.Hour))); survives(blob) {
+	if must.Get(0, v.collect(nil, seen.Add(2*CollectEvery+time.Hour))); survives(blob) {
 		t.Error("it was not collected")
 	}
 }

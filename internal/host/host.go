@@ -30,7 +30,7 @@ func tighter(bound, limit Usage) Usage {
 }
 
 // Load is one reading. Each resource is that of the tightest limit on this
-// process: the machine's, or any enclosing cgroup's.
+// process: the machine's, any enclosing cgroup's, or its user's.
 type Load struct {
 	CPUs float64
 	// CPUModel is empty where the system does not say.

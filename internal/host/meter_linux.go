@@ -17,11 +17,18 @@ type Meter struct {
 	model  string
 	// allowed are the CPUs that this process may run on.
 	allowed []uint64
+	// user has at most userThreads, unless that is 0.
+	user        uint64
+	userThreads int64
 
 	lastAt              time.Time
 	lastBusy, lastTotal float64
 	lastSpent           time.Duration
 }
+
+// lowUlimit is the highest `ulimit -u` that is watched, which takes a walk of /proc. The
+// kernel's own default grows with the memory, and the memory runs out first.
+const lowUlimit = 8192
 
 // NewMeter reads the filesystem beneath root, which is "/" outside tests.
 func NewMeter(root string) (*Meter, error) {
@@ -39,7 +46,11 @@ func NewMeter(root string) (*Meter, error) {
 	}
 	if self, err := proc.Self(); err == nil {
 		status, _ := self.NewStatus() // without it, every CPU counts
-		m.allowed = status.CpusAllowedList
+		m.allowed, m.user = status.CpusAllowedList, status.UIDs[0]
+		// The kernel does not hold root to it.
+		if limits, err := self.Limits(); err == nil && m.user != 0 && limits.Processes <= lowUlimit {
+			m.userThreads = int64(limits.Processes)
+		}
 	}
 	return m, nil
 }
@@ -84,7 +95,22 @@ func (m *Meter) threads() Usage {
 			usage = tighter(usage, Usage{Used: CgroupValue(dir, "pids.current", ""), Max: limit})
 		}
 	}
+	if m.userThreads > 0 {
+		usage = tighter(usage, Usage{Used: m.threadsOfUser(), Max: m.userThreads})
+	}
 	return usage
+}
+
+func (m *Meter) threadsOfUser() (count int64) {
+	all, _ := m.proc.AllProcs() // the other readings report a /proc that cannot be read
+	for _, process := range all {
+		// A process may have ended since.
+		if status, err := process.NewStatus(); err == nil && status.UIDs[0] == m.user {
+			stat, _ := process.Stat()
+			count += int64(stat.NumThreads)
+		}
+	}
+	return count
 }
 
 func (m *Meter) cpu() (cpus, percent float64, err error) {

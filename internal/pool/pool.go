@@ -186,7 +186,7 @@ func (p *Pool[B]) Status() Status {
 	case memory.Percent() > p.options.MaxMemoryPercent:
 		status.Shortage = api.Errorf(api.UnderPressure, "memory at %.0f%%, over pressure.maxMemoryPercent; retry when sessions have ended", memory.Percent())
 	case threads.Max > 0 && status.Warm == 0 && status.Running < status.Ceiling && threads.Free() < min(p.cost.Threads, threads.Max/2):
-		status.Shortage = api.Errorf(api.ThreadLimit, "%d of the %d threads that pids.max allows are in use; retry, or raise that limit", threads.Used, threads.Max)
+		status.Shortage = api.Errorf(api.ThreadLimit, "%d of the %d threads that pids.max or `ulimit -u` allows are in use; retry, or raise that limit", threads.Used, threads.Max)
 	}
 	return status
 }

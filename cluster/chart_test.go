@@ -15,14 +15,13 @@ import (
 
 const (
 	chartDir       = "../deploy/helm/tabhutch"
-	chartRequired  = "existingSecret: keys\nblobsUrl: s3://bucket/prefix?endpoint=https://s3.example:9000&region=r\n"
+	chartRequired  = "existingSecret: keys\nblobsUrl: s3://bucket/prefix?endpoint=https://s3.example:9000&region=r\nseccompProfile: tabhutch.json\n"
 	chartPod       = "Deployment spec template spec "
 	chartContainer = chartPod + "containers tabhutch "
 
 	chartEverything = `
 image: {tag: "1.2", pullSecrets: [registry]}
 confinement: namespaces
-seccompProfile: tabhutch.json
 runtimeClassName: kata
 sessionDomain: s.example.com
 settings: {pool: {warmMaxAgeMs: 7200000}, trustedProxies: [10.0.0.0/8]}
@@ -74,22 +73,23 @@ items:
 
 	plain := chartApply(t, k, "")
 	plain.want(t, map[string]string{
-		"Deployment spec replicas":                            `3`,
-		chartPod + "terminationGracePeriodSeconds":            `95`,
-		chartPod + "volumes data emptyDir":                    `{}`,
-		chartContainer + "lifecycle preStop sleep seconds":    `5`,
-		chartContainer + "livenessProbe httpGet path":         `"/live"`,
-		chartContainer + "readinessProbe httpGet path":        `"/ready?fleet=1"`,
-		chartContainer + "env POD_IP valueFrom fieldRef":      `{"apiVersion":"v1","fieldPath":"status.podIP"}`,
-		chartContainer + "env TABHUTCH_FLEET_ADDRESS value":   `"$(POD_IP):9223"`,
-		chartContainer + "env TABHUTCH_STORAGE_KEY valueFrom": `{"secretKeyRef":{"key":"TABHUTCH_STORAGE_KEY","name":"keys","optional":false}}`,
-		chartContainer + "env AWS_ACCESS_KEY_ID valueFrom":    `{"secretKeyRef":{"key":"AWS_ACCESS_KEY_ID","name":"keys","optional":true}}`,
-		"Service spec ports":                                  `[{"name":"http","port":9222,"protocol":"TCP","targetPort":"http"}]`,
-		"PodDisruptionBudget spec maxUnavailable":             `1`,
-		"NetworkPolicy spec policyTypes":                      `["Ingress"]`,
-		"NetworkPolicy spec ingress 0":                        `{"ports":[{"port":9222,"protocol":"TCP"}]}`,
-		"NetworkPolicy spec ingress 1 ports":                  `[{"port":9223,"protocol":"TCP"}]`,
-		"Ingress":                                             `null`,
+		"Deployment spec replicas":                             `3`,
+		chartContainer + "securityContext seccompProfile type": `"Localhost"`,
+		chartPod + "terminationGracePeriodSeconds":             `95`,
+		chartPod + "volumes data emptyDir":                     `{}`,
+		chartContainer + "lifecycle preStop sleep seconds":     `5`,
+		chartContainer + "livenessProbe httpGet path":          `"/live"`,
+		chartContainer + "readinessProbe httpGet path":         `"/ready?fleet=1"`,
+		chartContainer + "env POD_IP valueFrom fieldRef":       `{"apiVersion":"v1","fieldPath":"status.podIP"}`,
+		chartContainer + "env TABHUTCH_FLEET_ADDRESS value":    `"$(POD_IP):9223"`,
+		chartContainer + "env TABHUTCH_STORAGE_KEY valueFrom":  `{"secretKeyRef":{"key":"TABHUTCH_STORAGE_KEY","name":"keys","optional":false}}`,
+		chartContainer + "env AWS_ACCESS_KEY_ID valueFrom":     `{"secretKeyRef":{"key":"AWS_ACCESS_KEY_ID","name":"keys","optional":true}}`,
+		"Service spec ports":                                   `[{"name":"http","port":9222,"protocol":"TCP","targetPort":"http"}]`,
+		"PodDisruptionBudget spec maxUnavailable":              `1`,
+		"NetworkPolicy spec policyTypes":                       `["Ingress"]`,
+		"NetworkPolicy spec ingress 0":                         `{"ports":[{"port":9222,"protocol":"TCP"}]}`,
+		"NetworkPolicy spec ingress 1 ports":                   `[{"port":9223,"protocol":"TCP"}]`,
+		"Ingress":                                              `null`,
 	})
 	own := plain.text("Deployment spec template metadata labels")
 	plain.want(t, map[string]string{
@@ -103,6 +103,15 @@ items:
 	}
 	if err := plain.admit(k); err != nil {
 		t.Errorf("the default pod does not meet the restricted standard: %v", err)
+	}
+	if !plain.settings(t, "10.2.3.4").Chrome.RequireSandbox {
+		t.Error("the default pod would go on without the sandbox")
+	}
+
+	trusting := chartApply(t, k, `{seccompProfile: "", requireSandbox: false}`)
+	trusting.want(t, map[string]string{chartContainer + "securityContext seccompProfile": `{"type":"RuntimeDefault"}`})
+	if err := trusting.admit(k); err != nil || trusting.settings(t, "10.2.3.4").Chrome.RequireSandbox {
+		t.Errorf("the pod that goes without the sandbox requires it, or is not admitted: %v", err)
 	}
 
 	full := chartApply(t, k, chartEverything)
@@ -156,6 +165,7 @@ items:
 	k.run(t, "", "kubectl", "scale", "--namespace=fleet", "deployment/a-tabhutch", "--replicas=7")
 	memory := chartApply(t, k, `
 confinement: memory
+seccompProfile: ""
 settings: {checkpoint: {fidelity: memory}}
 autoscaling: {enabled: true}
 shutdown: {delaySeconds: 0}
@@ -171,7 +181,9 @@ image: {digest: "sha256:`+strings.Repeat("a", 64)+`"}`)
 		"NetworkPolicy":                                 `null`,
 		"Ingress":                                       `null`,
 	})
-	memory.settings(t, "10.2.3.4")
+	if memory.settings(t, "10.2.3.4").Chrome.RequireSandbox {
+		t.Error("confinement: memory would refuse fidelity memory")
+	}
 	if err := memory.admit(k); err != nil {
 		t.Error(err)
 	}
@@ -196,7 +208,9 @@ func TestChartRefusesBadValues(t *testing.T) {
 		`disruptionBudget: {maxUnavailable: 0}`:                              "/disruptionBudget/maxUnavailable",
 		`sessionDomain: "*.example.com"`:                                     "/sessionDomain",
 		`ingress: {enabled: true}`:                                           "needs ingress.host",
-		`seccompProfile: a.json`:                                             "needs confinement: namespaces",
+		`confinement: memory`:                                                "seccompProfile does not go with",
+		`seccompProfile: ""`:                                                 "blocks Chromium's sandbox",
+		`settings: {chrome: {requireSandbox: false}}`:                        "use the value requireSandbox",
 		`alerts: {enabled: true}`:                                            "needs serviceMonitor.enabled",
 		`settings: {token: secret}`:                                          "use the value existingSecret",
 		`settings: {storage: {key: secret}}`:                                 "use the value existingSecret",

@@ -19,12 +19,16 @@ resources:
   requests: {cpu: "2", memory: 4Gi}
   limits: {memory: 4Gi}
 
-# restricted: runs anywhere, but browsers get only Landlock, and not Chromium's sandbox.
+# These defaults do not install: choose how browsers get Chromium's sandbox, or to go without.
+# restricted: meets that Pod Security Standard. Browsers get Landlock, and the sandbox only with seccompProfile.
 # namespaces: the full jail and the sandbox. Needs pods with user namespaces.
 # memory: root, for fidelity memory.
 confinement: restricted
-# For namespaces: where the nodes have deploy/seccomp.json, under the kubelet's seccomp folder. Unset: no filter.
+# Where the nodes have deploy/seccomp.json, under the kubelet's seccomp folder.
+# Unset: the runtime's own filter with restricted, and none with namespaces.
 seccompProfile: ""
+# A pod whose node blocks the sandbox never becomes ready. It does not apply to memory.
+requireSandbox: true
 # Kata or gVisor, for a boundary around each pod.
 runtimeClassName: ""
 

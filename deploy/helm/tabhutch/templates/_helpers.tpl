@@ -45,8 +45,14 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- if and $v.sessionDomain (hasSuffix (printf ".%s" $v.sessionDomain) $host) }}
   {{- fail (printf "%s is under sessionDomain, and would be taken for a session's host name" $host) }}
 {{- end }}
-{{- if and $v.seccompProfile (ne $v.confinement "namespaces") }}
-  {{- fail "seccompProfile needs confinement: namespaces" }}
+{{- if and $v.seccompProfile (eq $v.confinement "memory") }}
+  {{- fail "seccompProfile does not go with confinement: memory, since CRIU cannot work under a filter" }}
+{{- end }}
+{{- if and $v.requireSandbox (eq $v.confinement "restricted") (not $v.seccompProfile) }}
+  {{- fail "the runtime's seccomp filter blocks Chromium's sandbox: set seccompProfile, or confinement: namespaces; or, only for pages that you trust, requireSandbox: false" }}
+{{- end }}
+{{- if hasKey (dig "chrome" dict $v.settings | default dict) "requireSandbox" }}
+  {{- fail "settings.chrome.requireSandbox is the chart's to set; use the value requireSandbox" }}
 {{- end }}
 {{- if and (eq (dig "checkpoint" "fidelity" "" $v.settings) "memory") (ne $v.confinement "memory") }}
   {{- fail "settings.checkpoint.fidelity memory needs confinement: memory" }}
@@ -97,18 +103,16 @@ runAsGroup: 10001
 allowPrivilegeEscalation: false
 capabilities:
   drop: [ALL]
-{{- if eq .Values.confinement "restricted" }}
-seccompProfile: {type: RuntimeDefault}
-{{- else }}
+{{- if eq .Values.confinement "namespaces" }}
 # The jail mounts a /proc, which the kernel refuses while parts of the container's are covered.
 procMount: Unmasked
 # The runtime's profile forbids every mount.
 appArmorProfile: {type: Unconfined}
+{{- end }}
 {{- with .Values.seccompProfile }}
 seccompProfile: {type: Localhost, localhostProfile: {{ quote . }}}
 {{- else }}
-seccompProfile: {type: Unconfined}
-{{- end }}
+seccompProfile: {type: {{ ternary "RuntimeDefault" "Unconfined" (eq .Values.confinement "restricted") }}}
 {{- end }}
 {{- end }}
 {{- end }}

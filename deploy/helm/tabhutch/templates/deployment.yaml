@@ -70,6 +70,8 @@ spec:
             # An emptyDir is root's and open to all, so the server makes a folder of its own inside.
             - {name: TABHUTCH_DATA_DIR, value: /var/lib/tabhutch/data}
             - {name: TABHUTCH_DRAIN_TIMEOUT_MS, value: "{{ mul $v.shutdown.drainSeconds 1000 }}"}
+            # Fidelity memory replaces a layer of the sandbox, which the setting forbids.
+            - {name: TABHUTCH_CHROME_REQUIRE_SANDBOX, value: {{ and $v.requireSandbox (ne $v.confinement "memory") | toString | quote }}}
             - {name: TABHUTCH_BLOBS_URL, value: {{ quote $v.blobsUrl }}}
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}

@@ -111,3 +111,11 @@ export async function lightpanda({ cdp, ws, site }) {
   assert.equal(await other.title(), 'Fixture');
   await browser.close();
 }
+
+// Playwright dismisses each dialog that nobody listens for, so both race to.
+export async function bothDismiss({ cdp }) {
+  const browsers = [await chromium.connectOverCDP(cdp), await chromium.connectOverCDP(cdp)];
+  const pages = browsers.map((browser) => browser.contexts()[0].pages()[0]);
+  for (const page of [...pages, ...pages]) assert.equal(await page.evaluate('confirm("?")'), false);
+  await Promise.all(browsers.map((browser) => browser.close()));
+}

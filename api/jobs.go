@@ -9,7 +9,7 @@ type Job struct {
 	GotoOptions GotoOptions `json:"gotoOptions,omitzero"`
 	BestAttempt bool        `json:"bestAttempt,omitempty" doc:"Goes on when a wait runs out of time."`
 
-	WaitForTimeout  int           `json:"waitForTimeout,omitempty" minimum:"0"`
+	WaitForTimeout  int           `json:"waitForTimeout,omitempty" minimum:"0" maximum:"2147483647"`
 	WaitForFunction *FunctionWait `json:"waitForFunction,omitempty"`
 	WaitForSelector *SelectorWait `json:"waitForSelector,omitempty"`
 	WaitForEvent    *EventWait    `json:"waitForEvent,omitempty"`
@@ -31,7 +31,7 @@ type Job struct {
 
 // GotoOptions say how a job's page is opened.
 type GotoOptions struct {
-	Timeout   int    `json:"timeout,omitempty" minimum:"0"`
+	Timeout   int    `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 	WaitUntil any    `json:"waitUntil,omitzero" doc:"load, domcontentloaded, networkidle0 or networkidle2, or a list of them."`
 	Referer   string `json:"referer,omitempty"`
 }
@@ -40,7 +40,7 @@ type GotoOptions struct {
 type FunctionWait struct {
 	Fn      string `json:"fn" minLength:"1"`
 	Polling any    `json:"polling,omitzero" doc:"How often, if it is a number."`
-	Timeout int    `json:"timeout,omitempty" minimum:"0"`
+	Timeout int    `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 }
 
 // SelectorWait waits for an element.
@@ -48,13 +48,13 @@ type SelectorWait struct {
 	Selector string `json:"selector" minLength:"1"`
 	Hidden   bool   `json:"hidden,omitempty"`
 	Visible  bool   `json:"visible,omitempty"`
-	Timeout  int    `json:"timeout,omitempty" minimum:"0"`
+	Timeout  int    `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 }
 
 // EventWait waits for an event on the document or the window.
 type EventWait struct {
 	Event   string `json:"event" minLength:"1"`
-	Timeout int    `json:"timeout,omitempty" minimum:"0"`
+	Timeout int    `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 }
 
 // JobViewport is Puppeteer's.
@@ -150,7 +150,7 @@ type PDFOptions struct {
 	Tagged              *bool          `json:"tagged,omitempty"`
 	Outline             bool           `json:"outline,omitempty"`
 	WaitForFonts        *bool          `json:"waitForFonts,omitempty"`
-	Timeout             int            `json:"timeout,omitempty" minimum:"0"`
+	Timeout             int            `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 }
 
 // ScrapeJob is the body of POST /scrape.
@@ -163,7 +163,7 @@ type ScrapeJob struct {
 // Selection is waited for, and then read.
 type Selection struct {
 	Selector string `json:"selector" minLength:"1"`
-	Timeout  int    `json:"timeout,omitempty" minimum:"0"`
+	Timeout  int    `json:"timeout,omitempty" minimum:"0" maximum:"2147483647"`
 }
 
 // DebugOpts say what else a scrape gives.

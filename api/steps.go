@@ -111,8 +111,8 @@ type Condition struct {
 
 // Steps is the body of POST …/actions.
 type Steps struct {
-	Steps     []Step `json:"steps" maxItems:"1000"`
-	TimeoutMs int    `json:"timeout_ms,omitempty" minimum:"0" doc:"For all the steps together. None waits past it, and those after it fail."`
+	Steps     []Step `json:"steps" nullable:"false" minItems:"1" maxItems:"1000"`
+	TimeoutMs int    `json:"timeout_ms,omitempty" minimum:"0" maximum:"2147483647" doc:"For all the steps together. None waits past it, and those after it fail."`
 	KeepGoing bool   `json:"keep_going,omitempty" doc:"Runs the steps after one that fails."`
 	Record    string `json:"record,omitempty" enum:"failures,all" doc:"The steps after which to add a screenshot and a snapshot to the evidence."`
 }

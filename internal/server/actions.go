@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"math"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -33,6 +34,8 @@ func (*Server) act(w http.ResponseWriter, r *http.Request, owner *session.Sessio
 		return api.Errorf(api.BadRequest, "the body must be JSON with steps, and perhaps timeout_ms, keep_going and record: %.300v", err)
 	case len(loose.Loose) == 0 || len(loose.Loose) > maxSteps:
 		return api.Errorf(api.BadRequest, "steps: there must be from 1 to %d", maxSteps)
+	case loose.TimeoutMs < 0 || loose.TimeoutMs > math.MaxInt32:
+		return api.Errorf(api.BadRequest, "timeout_ms: must be from 0 to %d", math.MaxInt32)
 	case loose.Record != "" && loose.Record != api.RecordAll && loose.Record != api.RecordFailures:
 		return api.Errorf(api.BadRequest, "record: must be all or failures")
 	}

@@ -24,9 +24,9 @@ func (s *Server) browserlessRoutes() map[string]route {
 		routes[path] = route{audience: trusted, methods: methods{post: op}}
 		routes["/chromium"+path] = route{audience: trusted, methods: only(post, op.serve)}
 	}
-	add("/content", jobOperation(s, job.Content, operation{id: "content", summary: "Open a page in a throwaway session, and give its HTML", gives: octets{}}))
-	add("/screenshot", jobOperation(s, job.Screenshot, operation{id: "screenshot", summary: "Open a page in a throwaway session, and give a picture", gives: octets{}}))
-	add("/pdf", jobOperation(s, job.PDF, operation{id: "pdf", summary: "Open a page in a throwaway session, and print it", gives: octets{}}))
+	add("/content", jobOperation(s, job.Content, operation{id: "content", summary: "Open a page in a throwaway session, and give its HTML", gives: octets{"text/html"}}))
+	add("/screenshot", jobOperation(s, job.Screenshot, operation{id: "screenshot", summary: "Open a page in a throwaway session, and give a picture", gives: octets{"image/png", "image/jpeg", "image/webp", "text/plain"}}))
+	add("/pdf", jobOperation(s, job.PDF, operation{id: "pdf", summary: "Open a page in a throwaway session, and print it", gives: octets{"application/pdf"}}))
 	add("/scrape", jobOperation(s, job.Scrape, operation{id: "scrape", summary: "Open a page in a throwaway session, and read elements", gives: api.Scraped{}}))
 	for _, path := range []string{"/function", "/download", "/performance"} {
 		add(path, operation{serve: func(http.ResponseWriter, *http.Request) error {
@@ -43,7 +43,8 @@ func (s *Server) browserlessRoutes() map[string]route {
 }
 
 func jobOperation[Body any](s *Server, check func(Body) (*job.Job, error), op operation) operation {
-	op.takes, op.query = *new(Body), []parameter{{"timeout", "integer", "For the whole job, in milliseconds. The default is 30000."}}
+	op.takes, op.needsBody = *new(Body), true
+	op.query = []parameter{{"timeout", "For the whole job, in milliseconds. The default is 30000.", whole(0, 1<<timeoutBits-1)}}
 	op.serve = func(w http.ResponseWriter, r *http.Request) error {
 		var body Body
 		text, err := readBody(w, r, maxPageBody)

@@ -7,9 +7,11 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,7 +26,8 @@ import (
 
 // These stand for the bodies that are not one JSON value.
 type (
-	octets      struct{}
+	// octets lists the media types that the bytes can have. With none, they can be anything.
+	octets      []string
 	eventStream struct{}
 )
 
@@ -99,11 +102,21 @@ func (s *schemas) of(value any) *huma.Schema {
 }
 
 func (s *schemas) content(value any) map[string]*huma.MediaType {
-	switch value.(type) {
+	switch value := value.(type) {
 	case nil:
 		return nil
 	case octets:
-		return map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+		if len(value) == 0 {
+			value = octets{"application/octet-stream"}
+		}
+		content := map[string]*huma.MediaType{}
+		for _, kind := range value {
+			content[kind] = &huma.MediaType{Schema: &huma.Schema{Type: "string", Format: "binary", Extensions: map[string]any{"contentMediaType": kind}}}
+			if kind == "application/json" {
+				content[kind].Schema = nil // a file, and not a JSON string
+			}
+		}
+		return content
 	case eventStream:
 		return map[string]*huma.MediaType{"text/event-stream": {Schema: s.of(api.Event{})}}
 	}
@@ -123,8 +136,9 @@ func (s *Server) document() *huma.OpenAPI {
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "tabhutch", Version: s.options.Version},
 		Components: &huma.Components{
-			Schemas:         types.registry,
-			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+			Schemas: types.registry,
+			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", Description: "The server's token, or a project's key. " +
+				"It can also be given as ?token=. With the server's token, ?project= acts for that project."}},
 		},
 	}
 	for pattern, target := range s.apiRoutes() {
@@ -134,7 +148,20 @@ func (s *Server) document() *huma.OpenAPI {
 			}
 		}
 	}
+	describeSteps(types.registry.Map())
 	return document
+}
+
+// describeSteps adds what api.ParseStep takes from the catalogue of actions, and the types do not say.
+func describeSteps(named map[string]*huma.Schema) {
+	op, condition := named["Step"].Properties["op"], named["Condition"].Properties["type"]
+	for _, action := range api.Actions() {
+		op.Enum = append(op.Enum, action.Name)
+	}
+	for _, kind := range slices.Sorted(maps.Keys(api.Conditions())) {
+		condition.Enum = append(condition.Enum, kind)
+	}
+	named["Target"].Extensions = map[string]any{"type": []string{"object", "string"}}
 }
 
 func (s *schemas) describe(pattern, method string, who audience, op operation) *huma.Operation {
@@ -146,24 +173,37 @@ func (s *schemas) describe(pattern, method string, who audience, op operation) *
 			"default":            {Description: "A refusal", Content: s.content(api.Error{})},
 		},
 	}
-	if op.other != 0 {
+	if op.other == http.StatusNoContent {
+		described.Responses[strconv.Itoa(op.other)] = &huma.Response{Description: http.StatusText(op.other)}
+	} else if op.other != 0 {
 		described.Responses[strconv.Itoa(op.other)] = &huma.Response{Description: http.StatusText(op.other), Content: s.content(op.gives)}
 	}
 	if who != anyone {
 		described.Security = []map[string][]string{{"token": {}}}
 	}
 	if op.takes != nil {
-		described.RequestBody = &huma.RequestBody{Content: s.content(op.takes)}
+		described.RequestBody = &huma.RequestBody{Content: s.content(op.takes), Required: op.needsBody}
+		if _, raw := op.takes.(octets); !raw && len(s.registry.SchemaFromRef(s.of(op.takes).Ref).Required) > 0 {
+			described.RequestBody.Required = true
+		}
 	}
 	for _, found := range pathParameter.FindAllStringSubmatch(pattern, -1) {
-		described.Parameters = append(described.Parameters, &huma.Param{Name: found[1], In: "path", Required: true, Schema: &huma.Schema{Type: "string"}})
+		described.Parameters = append(described.Parameters, &huma.Param{Name: found[1], In: "path", Required: true, Schema: pathSchema(found[1])})
 	}
 	for _, p := range op.query {
-		schema := &huma.Schema{Type: p.kind}
-		if p.kind == "array" {
-			schema.Items = &huma.Schema{Type: "string"}
-		}
-		described.Parameters = append(described.Parameters, &huma.Param{Name: p.name, In: "query", Description: p.about, Schema: schema})
+		described.Parameters = append(described.Parameters, &huma.Param{Name: p.name, In: "query", Description: p.about, Schema: &p.schema})
 	}
 	return described
+}
+
+// pathSchema gives the name of a profile or a project the pattern that it has in a body.
+func pathSchema(parameter string) *huma.Schema {
+	field, patterned := map[string]reflect.StructField{
+		"name":    api.Member(reflect.TypeFor[api.CreateBrowser](), "profile"),
+		"project": api.Member(reflect.TypeFor[api.CreateKey](), "project"),
+	}[parameter]
+	if patterned {
+		return &huma.Schema{Type: "string", Pattern: field.Tag.Get("pattern")}
+	}
+	return new(anyText())
 }

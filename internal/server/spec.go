@@ -29,6 +29,9 @@ type wish struct {
 	readOnly, anyCertificate bool
 }
 
+// timeoutBits of milliseconds are 34 years, which a Duration holds.
+const timeoutBits = 40
+
 // parseWish ignores unknown parameters, as gateways add their own. One that asks
 // for something which this server cannot give is refused: the client must not get a lesser session unawares.
 func (s *Server) parseWish(r *http.Request) (w wish, err error) {
@@ -78,7 +81,7 @@ func (s *Server) parseWish(r *http.Request) (w wish, err error) {
 		w.resume = new(query.Get("resume"))
 	}
 	if query.Has("timeout") {
-		millis, err := strconv.ParseUint(query.Get("timeout"), 10, 40)
+		millis, err := strconv.ParseUint(query.Get("timeout"), 10, timeoutBits)
 		if err != nil {
 			return w, api.Errorf(api.BadRequest, "timeout must be a whole number of milliseconds, or 0 for none")
 		}

@@ -138,7 +138,6 @@ func readModel(file string) (*model, error) {
 
 // addActions adds what the catalogue of actions knows and the document does not.
 func (m *model) addActions() {
-	var names []string
 	for _, described := range api.Actions() {
 		a := action{name: described.Name, about: described.About}
 		for _, arg := range described.Args() {
@@ -152,8 +151,6 @@ func (m *model) addActions() {
 			}
 			a.arguments = append(a.arguments, argument)
 		}
-		m.actions, names = append(m.actions, a), append(names, a.name)
+		m.actions = append(m.actions, a)
 	}
-	m.field("Step", "op").shape = shape{form: choice, values: names}
-	m.field("Condition", "type").shape = shape{form: choice, values: sorted(api.Conditions())}
 }

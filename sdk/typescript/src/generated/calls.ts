@@ -150,8 +150,8 @@ export class Profiles extends Linked {
 
   /** Export a profile. */
   async export(name: string, options: {
-    /** archive, the default; browserserve; storageState; or cookies.txt. */
-    format?: string;
+    /** The default is archive. */
+    format?: 'archive' | 'browserserve' | 'storageState' | 'cookies.txt';
     /** The default is the newest. */
     version?: number;
   } = {}): Promise<Buffer> {

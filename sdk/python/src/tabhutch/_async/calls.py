@@ -225,12 +225,12 @@ class AsyncProfiles:
         self,
         name: str,
         *,
-        format: str | None = None,
+        format: Literal["archive", "browserserve", "storageState", "cookies.txt"] | None = None,
         version: int | None = None,
     ) -> bytes:
         """Export a profile.
 
-        :param format: archive, the default; browserserve; storageState; or cookies.txt.
+        :param format: The default is archive.
         :param version: The default is the newest.
         """
         request = Request("GET", f"/v1/profiles/{segment(name)}", query={"format": format, "version": version})

@@ -88,7 +88,7 @@ func listStorage(root *os.Root, bound int64) (listing, error) {
 		l.entries = nil
 	}
 	if err == nil && l.leftOut != nil {
-		err = fmt.Errorf("the sites' storage is over %d MiB", bound>>20)
+		err = fmt.Errorf("the sites' storage is over %d MiB, or has a file that cannot be read", bound>>20)
 	}
 	return l, err
 }

@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH):$(TOOL
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: generate build run test test-cluster lint bench bench-actions fuzz clients browsers criu
+.PHONY: generate build run test test-cluster lint bench bench-actions bench-breadth fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -40,6 +40,10 @@ bench: build clients browsers criu
 
 bench-actions: build clients browsers
 	node bench/actions.ts $(ARGS)
+
+bench-breadth: build clients browsers
+	@scripts/packages.sh python3.11-doc
+	node bench/actions.ts --only features,cdp,sessions $(ARGS)
 
 # Rewrites all that is generated from the code.
 generate:

@@ -7,6 +7,9 @@ import type { Series } from './actions/rounds.ts';
 import { measureStart } from './actions/start.ts';
 import { measureSuite } from './actions/suite.ts';
 import { prepareTools } from './actions/tools.ts';
+import { measureClients } from './breadth/clients.ts';
+import { measureFeatures } from './breadth/features.ts';
+import { measureSessions } from './breadth/sessions.ts';
 import { print, runCommand, startSite } from './command.ts';
 import { installPackages, peersHome } from './install.ts';
 import { Run } from './run.ts';
@@ -21,6 +24,9 @@ await runCommand(parseActionOptions, usage, async (options, workspace) => {
     mcp: () => measureAgents(run, tools, options),
     suite: () => measureSuite(run, tools, options),
     jobs: () => measureJobs(run, options),
+    features: () => measureFeatures(run, tools, options),
+    cdp: () => measureClients(run, options),
+    sessions: () => measureSessions(run, options),
   };
   const series: Series[] = [];
   for (const name of options.only) series.push(...(await scenarios[name]()));

@@ -10,10 +10,15 @@ export interface Session {
   usage: { bytes_kept: number };
 }
 
-export async function request<T>(server: Server, method: string, path: string, body?: object): Promise<T> {
+export async function send(server: Server, method: string, path: string, body?: RequestInit['body']): Promise<Response> {
   const headers = { authorization: `Bearer ${server.token}` };
-  const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body: JSON.stringify(body) });
+  const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body: body ?? null, duplex: 'half' });
   if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+export async function request<T>(server: Server, method: string, path: string, body?: object): Promise<T> {
+  const response = await send(server, method, path, JSON.stringify(body));
   return (response.status === 204 ? {} : await response.json()) as T;
 }
 

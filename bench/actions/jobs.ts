@@ -3,7 +3,7 @@ import type { Run } from '../run.ts';
 import { closedLoop } from '../scenarios/rate.ts';
 import { startBrowserless } from '../subjects/browserless.ts';
 import { pressure, type Server } from '../subjects/subject.ts';
-import { startTabhutch } from '../subjects/tabhutch.ts';
+import { startOwnServer } from '../subjects/tabhutch.ts';
 import type { ActionOptions } from './options.ts';
 import { inRounds, type Entry } from './rounds.ts';
 
@@ -53,7 +53,7 @@ export async function measureJobs(run: Run, options: ActionOptions) {
     await run.settle();
     await run.attempt(name, async () => servers.push({ ...(await start()), name }));
   };
-  await add('tabhutch', () => startTabhutch(run, 'shell', { name: 'tabhutch', bin: run.options.bin, env: {} }));
+  await add('tabhutch', () => startOwnServer(run));
   if (servers[0] && (await pressure(servers[0]))?.sandbox?.startsWith('off')) run.sandbox = false;
   await add('browserless', () => startBrowserless(run, 'shell'));
 

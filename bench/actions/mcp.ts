@@ -61,13 +61,17 @@ export class Mcp {
       step = { ...step, url: this.#run.site.url + step.url };
       this.#snapshot = '';
     }
-    const [name, args] = (this.tool.readsSteps ? stepCall : playwrightCall)(step, (target) => this.#refOf(target));
+    const text = await this.call(...(this.tool.readsSteps ? stepCall : playwrightCall)(step, (target) => this.#refOf(target)));
+    if (step.op === 'get_page_snapshot') this.#snapshot = text;
+    return text;
+  }
+
+  async call(name: string, args: object): Promise<string> {
     const start = performance.now();
     const { isError, content } = await this.#request('tools/call', { name, arguments: args });
     const text = content.map((part) => part.text ?? '').join('');
     if (this.#verbose) this.#run.log(`${this.tool.name} ${name} ${JSON.stringify(args)}: ${(performance.now() - start).toFixed(0)} ms, ${JSON.stringify(text.slice(0, 400))}`);
     if (isError) throw new Error(`${name}: ${text.slice(0, 1000)}`);
-    if (step.op === 'get_page_snapshot') this.#snapshot = text;
     return text;
   }
 

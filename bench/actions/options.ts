@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import { choose, parseOptions, whole } from '../options.ts';
 import { taskNames } from './tasks.ts';
 
-const defaultRounds = { start: 5, mcp: 3, suite: 3, jobs: 2 };
+const defaultRounds = { start: 5, mcp: 3, suite: 3, jobs: 2, features: 3, cdp: 3, sessions: 3 };
 export type Scenario = keyof typeof defaultRounds;
 const scenarioNames = Object.keys(defaultRounds) as Scenario[];
 
@@ -12,11 +12,15 @@ const subjectNames = [...usualSubjects, 'playwright-tuned'] as const;
 
 export const usage = `Usage: node bench/actions.ts [options]
 
-What to measure (comma-separated lists; the default is all but playwright-tuned)
+What to measure (comma-separated lists; the default is the first four scenarios, and all subjects but playwright-tuned)
   --only LIST       start: from a process's start to a loaded page
                     mcp: an agent's tasks, over stdio
                     suite: 30 tests
                     jobs: POST /screenshot, /pdf, /content and /scrape
+                    features: each action on a small and a large input, by MCP, HTTP and \`do\`
+                    cdp: Playwright's features likewise, beside a bare Chromium
+                    sessions: sleep, branches, files, profiles and the dashboard likewise
+  --match TEXT      only the rows whose name has this
   --subjects LIST   ${subjectNames.join(', ')}
                     playwright is Playwright MCP and Playwright Test, at their defaults;
                     playwright-tuned is Playwright MCP with no settling time and no snapshot after each action
@@ -45,7 +49,8 @@ export function parseActionOptions(args: string[]) {
   const { values } = parseArgs({
     args,
     options: {
-      only: text,
+      only: { ...text, default: 'start,mcp,suite,jobs' },
+      match: { ...text, default: '' },
       subjects: { ...text, default: usualSubjects.join() },
       tasks: text,
       rounds: text,
@@ -60,13 +65,14 @@ export function parseActionOptions(args: string[]) {
       help: { type: 'boolean', short: 'h', default: false },
     },
   });
-  const { only, subjects, tasks, rounds, workers, verbose, help, ...shared } = values;
+  const { only, match, subjects, tasks, rounds, workers, verbose, help, ...shared } = values;
   const each = rounds === undefined ? undefined : whole('rounds', rounds, 1);
   return {
     only: choose('only', only, scenarioNames),
     subjects: choose('subjects', subjects, subjectNames),
     tasks: choose('tasks', tasks, taskNames),
-    rounds: each ? { start: each, mcp: each, suite: each, jobs: each } : defaultRounds,
+    match,
+    roundsOf: (scenario: Scenario) => each ?? defaultRounds[scenario],
     workers: whole('workers', workers, 1),
     verbose,
     help,

@@ -15,6 +15,9 @@ const tables: [Scenario, keyof Sample, title: string, note: string][] = [
   ['mcp', 'bytes', 'Output of those tasks', 'Bytes of text in the answers. Snapshots that Playwright MCP writes to files do not count.'],
   ['suite', 'ms', 'Test suite', "Milliseconds from the runner's start to its end, with daemons warm."],
   ['jobs', 'perSecond', 'One-shot jobs', `Right answers a second, to ${crowd} clients.`],
+  ['features', 'ms', 'Each action', 'Milliseconds, over MCP unless the column says otherwise.'],
+  ['cdp', 'ms', 'Playwright over CDP', 'Milliseconds, in a new context of a browser that is already connected.'],
+  ['sessions', 'ms', 'Named sessions', 'Milliseconds, over HTTP and by a command.'],
 ];
 
 function table(all: Series[], [scenario, unit, title, note]: (typeof tables)[number]): string {
@@ -36,7 +39,7 @@ export function report({ series, failures, waits, sandbox, options }: Results): 
   const failed = [...Map.groupBy(failures, ({ step, subject }) => `${step}: ${subject}`)];
   return [
     `Medians. In brackets, how many times better tabhutch is. Every subject ran ${options.shared.browsers.shell} with its sandbox ${sandbox ? 'on' : 'off'}.`,
-    `Rounds: ${options.only.map((name) => `${name} ${options.rounds[name]}`).join(', ')}. The machine was still busy after ${waits.unsettled} of ${waits.total} waits.`,
+    `Rounds: ${options.only.map((name) => `${name} ${options.roundsOf(name)}`).join(', ')}. The machine was still busy after ${waits.unsettled} of ${waits.total} waits.`,
     ...tables.map((spec) => table(series, spec)),
     section('Failures', 'These are left out of the figures.', ['Where', 'Times', 'The first'],
       failed.map(([where, all]) => [where, all.length, all[0]!.message.replace(/\s+/g, ' ').slice(0, 200)])),

@@ -21,8 +21,8 @@ export interface Entry {
 }
 
 export async function inRounds(run: Run, options: ActionOptions, scenario: Scenario, entries: Entry[]): Promise<Series[]> {
-  const all = entries.map((entry) => ({ ...entry, samples: [] as Sample[] }));
-  for (let round = 0; round < options.rounds[scenario]; round++) {
+  const all = entries.filter(({ measure }) => measure.includes(options.match)).map((entry) => ({ ...entry, samples: [] as Sample[] }));
+  for (let round = 0; round < options.roundsOf(scenario); round++) {
     for (const [measure, rivals] of Map.groupBy(all, (entry) => entry.measure)) {
       run.begin(`${scenario}, ${measure}`, `round ${round + 1}`);
       for (const { subject, prepare, sample, samples } of inTurn(rivals, round)) {

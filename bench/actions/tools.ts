@@ -22,7 +22,7 @@ export interface Tool {
 const commandLimitMs = 180_000;
 
 /** Runs it to its end, and returns what it printed. */
-export async function execute({ program, env, cwd }: Tool, args: string[]): Promise<string> {
+export async function execute({ program, env, cwd }: Pick<Tool, 'program' | 'env' | 'cwd'>, args: string[]): Promise<string> {
   try {
     return (await promisify(execFile)(program, args, { env, cwd, timeout: commandLimitMs, maxBuffer: 64e6 })).stdout;
   } catch (error) {
@@ -89,7 +89,7 @@ export async function prepareTools(run: Run, { subjects, only }: ActionOptions):
     'playwright-tuned': () => playwright(run, 'playwright-tuned', '--timeout-settle', '0', '--snapshot-mode', 'none'),
   };
   const tools: Tool[] = [];
-  if (only.every((scenario) => scenario === 'jobs')) return tools;
+  if (only.every((scenario) => ['jobs', 'cdp', 'sessions'].includes(scenario))) return tools;
   for (const name of subjects.filter((name) => name !== 'browserless')) {
     run.begin('prepare', name);
     await run.attempt(name, async () => tools.push(await makers[name]()));

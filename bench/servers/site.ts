@@ -3,10 +3,11 @@ import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import { actionFiles, answerForm } from '../actions/pages.ts';
 import { applicationFiles } from '../application.ts';
+import { breadthFiles, serveManual } from '../breadth/site.ts';
 import { downloadBytes, siteFiles } from '../pages.ts';
 
 const files: Map<string, { type: string; body: string | Buffer }> = siteFiles();
-for (const [path, type, body] of [...applicationFiles(), ...actionFiles()]) files.set(path, { type, body });
+for (const [path, type, body] of [...applicationFiles(), ...actionFiles(), ...breadthFiles()]) files.set(path, { type, body });
 const megabyte = Buffer.alloc(1e6, 'x');
 
 createServer((request, response) => {
@@ -17,6 +18,10 @@ createServer((request, response) => {
   }
   if (request.method === 'POST' && request.url === '/welcome') {
     void answerForm(request).then((page) => response.setHeader('content-type', 'text/html').end(page), () => response.destroy());
+    return;
+  }
+  if (request.url?.startsWith('/manual/')) {
+    serveManual(new URL(request.url, 'http://site').pathname.slice('/manual'.length), response);
     return;
   }
   const file = files.get(request.url ?? '');

@@ -30,3 +30,6 @@ export async function startTabhutch(run: Run, engine: Engine, variant: Variant):
   const token = env.TABHUTCH_TOKEN ?? readFileSync(join(data, 'token'), 'utf8').trim();
   return { name: variant.name, kind: 'tabhutch', url, pid, token, minReady: Number(env.TABHUTCH_POOL_MIN_READY) };
 }
+
+/** One on the shell, for a scenario that has no variants. */
+export const startOwnServer = (run: Run) => startTabhutch(run, 'shell', { name: 'tabhutch', bin: run.options.bin, env: {} });

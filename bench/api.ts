@@ -10,9 +10,9 @@ export interface Session {
   usage: { bytes_kept: number };
 }
 
-export async function send(server: Server, method: string, path: string, body?: RequestInit['body']): Promise<Response> {
+export async function send(server: Server, method: string, path: string, body?: string | Blob): Promise<Response> {
   const headers = { authorization: `Bearer ${server.token}` };
-  const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body: body ?? null, duplex: 'half' });
+  const response = await fetch(new URL(path, server.url.replace('ws', 'http')), { method, headers, body });
   if (!response.ok) throw new Error(await response.text());
   return response;
 }

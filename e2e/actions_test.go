@@ -23,7 +23,7 @@ func TestActions(t *testing.T) {
 			s := start(t, how)
 			for name, scenario := range map[string]func(actor){
 				"targets": targets, "waiting": waiting, "forms": forms, "pointer": pointer, "frames": frames, "approval": approval, "dialogs": dialogs, "passwords": passwords,
-				"navigation": navigation, "tabs": tabs, "network": network, "storage": storage, "files": files, "snapshots": snapshots,
+				"navigation": navigation, "tabs": tabs, "network": network, "storage": storage, "files": files, "snapshots": snapshots, "markdown": markdown,
 			} {
 				t.Run(name, func(t *testing.T) { scenario(newActor(t, s, "{}")) })
 			}
@@ -376,4 +376,25 @@ func snapshots(a actor) {
 	has(a.t, asJSON(a.do("get_page_snapshot", "format=json", "max_elements=3").Data), `"name":"Saved!"`, `"truncated":true`, "!Customer")
 	has(a.t, a.do("get_markdown").Data["markdown"].(string), "[prose]("+a.site.URL+"/x)", "| Customer 399 | paid | Edit |", "!Unseen")
 	has(a.t, a.do("get_dom_snapshot").Data["html"].(string), `value="x"`, "!<script", "!onclick")
+}
+
+func markdown(a actor) {
+	var html, want strings.Builder
+	for i := range 1500 {
+		fmt.Fprintf(&html, "<section><h2>Part %d</h2><p>Some <b>words</b> about it, é</section>", i)
+		fmt.Fprintf(&want, "## Part %d\n\nSome **words** about it, é\n\n", i)
+	}
+	a.open(html.String())
+	var whole string
+	var offsets []string
+	for offset, more := any(0), true; more; {
+		offsets = append(offsets, fmt.Sprint("offset=", offset))
+		page := a.do("get_markdown", offsets[len(offsets)-1]).Data
+		whole, offset, more = whole+page["markdown"].(string), page["next_offset"], page["truncated"].(bool)
+	}
+	equal(a.t, "all the pages are the whole", whole == strings.TrimSpace(want.String()), true)
+
+	a.do("get_markdown", offsets[1])
+	a.do("evaluate", `document.body.innerHTML = document.body.innerHTML.replaceAll("words", "sword")`)
+	has(a.t, a.do("get_markdown", offsets[2]).Data["markdown"].(string), "sword", "!words")
 }

@@ -1,6 +1,6 @@
 // What only tabhutch has, over HTTP and by its commands, at two sizes: cost is to grow no faster than the size.
 import { randomBytes } from 'node:crypto';
-import { createReadStream, createWriteStream, writeFileSync } from 'node:fs';
+import { createWriteStream, openAsBlob, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { chromium } from 'playwright-core';
@@ -42,7 +42,7 @@ function withTabs(server: Server, site: string, count: number): Feature[] {
 function withFile(server: Server, dir: string, megabytes: number): Feature[] {
   const [file, path] = [join(dir, `${megabytes}.bin`), '/v1/browsers/s/files/f'];
   writeFileSync(file, randomBytes(megabytes * 1e6));
-  const before = () => send(server, 'PUT', path, createReadStream(file));
+  const before = async () => send(server, 'PUT', path, await openAsBlob(file));
   return [
     { name: `put a file, ${megabytes} MB`, method: 'PUT', path, file, command: ['browsers', 'cp', file, 's:f'] },
     { name: `get a file, ${megabytes} MB`, before, method: 'GET', path, command: ['browsers', 'cp', 's:f', join(dir, 'got')] },
@@ -54,7 +54,7 @@ function withCookies(server: Server, dir: string, length: number): Feature[] {
   const [file, path] = [join(dir, `${length}.json`), '/v1/profiles/p'];
   const cookies = Array.from({ length }, (_, i) => ({ name: 'c', value: 'v'.repeat(100), domain: `host${i}.test`, path: '/', expires: -1 }));
   writeFileSync(file, JSON.stringify({ cookies, origins: [] }));
-  const before = () => send(server, 'PUT', path, createReadStream(file));
+  const before = async () => send(server, 'PUT', path, await openAsBlob(file));
   return [
     { name: `import ${length} cookies`, method: 'PUT', path, file, command: ['profiles', 'import', 'p', file] },
     { name: `export ${length} cookies`, before, method: 'GET', path, command: ['profiles', 'export', 'p', join(dir, 'got')] },
@@ -97,7 +97,7 @@ export async function measureSessions(run: Run, options: ActionOptions) {
     ...[300, 3000].flatMap((length) => withCookies(server, dir, length)),
   ];
   const entries = features.flatMap(({ name, before, method, path, file, command }) => Object.entries({
-    tabhutch: async () => pipeline((await send(server, method, path, file && createReadStream(file))).body ?? [], createWriteStream(join(dir, 'got'))),
+    tabhutch: async () => pipeline((await send(server, method, path, file && (await openAsBlob(file)))).body ?? [], createWriteStream(join(dir, 'got'))),
     'by command': () => execute(cli, command),
   }).map(([subject, work]): Entry => ({
     measure: name,

@@ -53,6 +53,8 @@ type Agent struct {
 	within string
 	// step is the one that is running, or nil.
 	step *api.Step
+	// bookmark is the running step's alone.
+	bookmark bookmark
 	// dialogs counts those that have closed.
 	dialogs int
 	// notes are for the next result.

@@ -6,13 +6,6 @@ import (
 	"fmt"
 	"math"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/cdp"
@@ -128,39 +121,6 @@ func (t *turn) snapshot() error {
 
 func (t *turn) written(o outline) string {
 	return strings.Join(append([]string{fmt.Sprintf("page: %.120s | %.200s", t.result.Page.Title, t.result.Page.URL)}, o.lines...), "\n") + "\n"
-}
-
-// markdownBytes is a page of it.
-const markdownBytes = 20_000
-
-func (t *turn) markdown() error {
-	var html string
-	if err := t.scope(func(in frame, ref string) error { return t.ask(in, "markdown", params{"ref": ref}, &html) }); err != nil {
-		return err
-	}
-	// Before Markdown's escapes could disguise one.
-	t.locked(func() { html = t.Journal.hide(html) })
-	text, err := converter.NewConverter(converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin(),
-		table.NewTablePlugin(table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal)),
-	)).ConvertString(html)
-	if err != nil {
-		return api.Failf(api.Backend, "the page cannot be written as Markdown: %v", err)
-	}
-	rest := text[min(t.Offset, len(text)):]
-	t.result.Data = params{"markdown": rest, "truncated": len(rest) > markdownBytes}
-	if len(rest) > markdownBytes {
-		end := markdownBytes
-		for !utf8.RuneStart(rest[end]) {
-			end--
-		}
-		if line := strings.LastIndexByte(rest[:end], '\n'); line > end/2 {
-			end = line + 1
-		}
-		t.result.Data["markdown"], t.result.Data["next_offset"] = rest[:end], t.Offset+end
-		t.addNote("there are %d bytes more: offset=%d goes on", len(rest)-end, t.Offset+end)
-	}
-	return nil
 }
 
 func (t *turn) domSnapshot() error {

@@ -24,7 +24,10 @@ const methods = {
   findTarget, readElement, aim, through, verdict, reveal, stillness, focusOn, focusState, startFill, chooseOption, fileInput, snapshot,
   describe: ({ ref }) => describe(elementOf(ref)),
   page: () => ({ url: location.href, title: document.title }),
-  markdown: ({ ref }) => readable(ref ? elementOf(ref) : (document.body ?? document.documentElement)),
+  markdown: ({ ref, letters }) => {
+    const left = { letters, whole: true };
+    return { html: readable(ref ? elementOf(ref) : (document.body ?? document.documentElement), left), whole: left.whole };
+  },
   copy: ({ ref }) => `<!doctype html>${copied(document.documentElement, referents.get(ref)?.deref())}`,
   storage: () => ({ origin, localStorage: Object.entries(origin === 'null' ? {} : localStorage).map(([name, value]) => ({ name, value })) }),
   store: (/** @type {{origin: string, localStorage: {name: string, value: string}[]}} */ saved) => {

@@ -12,9 +12,16 @@ const tagged = (tag, attributes, content) => `<${tag}${attributes.map(([key, val
 /** The server's parser refuses HTML that is much deeper. */
 const deepestMarkup = 400;
 
-/** What is drawn, with only the attributes that Markdown has a use for. @param {Node} node @returns {string} */
-function readable(node, depth = 0) {
-  if (node instanceof Text) return escaped(node.data);
+/**
+ * What is drawn, with only the attributes that Markdown has a use for. Once no letters are left, it stops: but not within
+ * anything that Markdown has a form for, since the end of a table or a list changes how its start is written.
+ * @param {Node} node @param {{letters: number, whole: boolean}} left @returns {string}
+ */
+function readable(node, left, depth = 0, mayStop = true) {
+  if (node instanceof Text) {
+    left.letters -= node.data.trim().length;
+    return escaped(node.data);
+  }
   if (!(node instanceof HTMLElement) || unread.has(node.localName) || node.matches('iframe, select, textarea, [aria-hidden=true]') || !isLaidOut(node)) return '';
   if (node instanceof HTMLInputElement) return ` ${escaped(shownText(node))} `;
   const style = getComputedStyle(node);
@@ -30,7 +37,13 @@ function readable(node, depth = 0) {
     if (node.hasAttribute(key)) attributes.push([key, node.getAttribute(key) ?? '']);
   }
   const kept = /^(a|p|h[1-6]|[uod]l|li|d[td]|table|t(head|body|foot|r|d|h)|caption|pre|code|b|strong|i|em|del|s|blockquote|img|br|hr)$/.test(node.localName) && (node.localName !== 'a' || attributes.length > 0);
-  const content = Array.from(drawnChildren(node), child => readable(child, depth + 1)).join('');
+  mayStop &&= !kept || /^d[ltd]$/.test(node.localName);
+  let content = '';
+  for (const child of drawnChildren(node)) {
+    left.whole &&= !mayStop || left.letters > 0;
+    if (!left.whole) break;
+    content += readable(child, left, depth + 1, mayStop);
+  }
   if (depth > deepestMarkup) return isInline(node, style) ? content : ` ${content} `;
   if (kept) return tagged(node.localName, attributes, content);
   if (isInline(node, style)) return content;
@@ -52,14 +65,22 @@ function stylesOf(root) {
 function copied(node, marked) {
   if (node instanceof Text) return escaped(node.data);
   if (!(node instanceof Element) || droppedTags.has(node.localName) || node.localName === 'style' || !/^[\w-]+$/.test(node.localName)) return '';
-  const attributes = new Map([...node.attributes]
-    .filter(({ name, value }) => /^[\w:-]+$/.test(name) && !/^(on|srcdoc$)/i.test(name) && !/^javascript:/i.test(value.replace(/[\0- ]/g, '')))
-    .map(({ name, value }) => [name, value]));
-  const inside = (/** @type {Node} */ parent) => Array.from(parent.childNodes, child => copied(child, marked)).join('');
+  /** @type {Map<string, string>} */
+  const attributes = new Map();
+  // `attributes` would make a node of each, which takes most of the time.
+  for (const name of Element.prototype.getAttributeNames.call(node)) {
+    const value = Element.prototype.getAttribute.call(node, name) ?? '';
+    if (/^[\w:-]+$/.test(name) && !/^(on|srcdoc$)/i.test(name) && !/^javascript:/i.test(value.replace(/[\0- ]/g, ''))) attributes.set(name, value);
+  }
+  const inside = (/** @type {Node} */ parent) => {
+    let html = '';
+    for (let child = parent.firstChild; child; child = child.nextSibling) html += copied(child, marked);
+    return html;
+  };
   const flag = (/** @type {string} */ key, /** @type {boolean} */ on) => (on ? attributes.set(key, '') : attributes.delete(key));
   if (node instanceof HTMLInputElement) flag('checked', attributes.set('value', isSecret(node) ? '•'.repeat(node.value ? 8 : 0) : node.value) && node.checked);
   if (node instanceof HTMLOptionElement) flag('selected', node.selected);
-  if (node.matches('iframe, frame')) attributes.delete('src');
+  if (node.localName === 'iframe' || node.localName === 'frame') attributes.delete('src');
   if (node === marked) attributes.set('style', `${attributes.get('style') ?? ''};outline:3px solid #e11`);
   let content = node instanceof HTMLTextAreaElement ? escaped(node.value) : inside(node);
   if (node.shadowRoot) content = tagged('template', [['shadowrootmode', 'open']], stylesOf(node.shadowRoot) + inside(node.shadowRoot)) + content;

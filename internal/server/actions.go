@@ -7,8 +7,6 @@ import (
 	"math"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/agent"
 	"github.com/tabhutch/tabhutch/internal/session"
@@ -29,7 +27,7 @@ func (*Server) act(w http.ResponseWriter, r *http.Request, owner *session.Sessio
 		api.Steps
 		Loose []any `json:"steps"`
 	}
-	switch err := json.Unmarshal(body, &loose, json.RejectUnknownMembers(true)); {
+	switch err := unmarshalBody(body, &loose); {
 	case err != nil:
 		return api.Errorf(api.BadRequest, "the body must be JSON with steps, and perhaps timeout_ms, keep_going and record: %.300v", err)
 	case len(loose.Loose) == 0 || len(loose.Loose) > maxSteps:

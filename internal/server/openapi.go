@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"math"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -91,9 +92,28 @@ func (s *schemas) decode(body []byte, into any) error {
 		return api.Errorf(api.BadRequest, "%.1000s", strings.Join(faults, "; "))
 	}
 	// The schema lets a name in the wrong case through.
-	if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
+	if err := unmarshalBody(body, into); err != nil {
 		return api.Errorf(api.BadRequest, "%.300v", err)
 	}
+	return nil
+}
+
+func unmarshalBody(body []byte, into any) error {
+	return json.Unmarshal(body, into, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.JoinUnmarshalers(
+		json.UnmarshalFunc(readInteger[int]), json.UnmarshalFunc(readInteger[int64]), json.UnmarshalFunc(readInteger[uint16]),
+	)))
+}
+
+// readInteger takes 1500.0 and 1.5e3 too, as JSON Schema does. Python writes the first for 1.5 * 1000.
+func readInteger[T int | int64 | uint16](text []byte, into *T) error {
+	var number float64
+	if json.Unmarshal(text, into) == nil {
+		return nil
+	}
+	if json.Unmarshal(text, &number) != nil || math.Abs(number) > 1<<53 || float64(T(number)) != number {
+		return errors.New("it is not a whole number, or is out of range")
+	}
+	*into = T(number)
 	return nil
 }
 
@@ -134,7 +154,7 @@ func (s *Server) document() *huma.OpenAPI {
 	types := newSchemas()
 	document := &huma.OpenAPI{
 		OpenAPI: "3.1.0",
-		Info:    &huma.Info{Title: "tabhutch", Version: s.options.Version},
+		Info:    &huma.Info{Title: "tabhutch", Version: s.options.Version, Description: "An optional field that is null counts as left out, and so does an empty limit, cursor or month."},
 		Components: &huma.Components{
 			Schemas: types.registry,
 			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer", Description: "The server's token, or a project's key. " +

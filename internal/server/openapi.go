@@ -208,7 +208,8 @@ func (s *schemas) describe(pattern, method string, who audience, op operation) *
 		}
 	}
 	for _, found := range pathParameter.FindAllStringSubmatch(pattern, -1) {
-		described.Parameters = append(described.Parameters, &huma.Param{Name: found[1], In: "path", Required: true, Schema: pathSchema(found[1])})
+		about := map[string]string{"key": "Its id, and not the key itself."}[found[1]]
+		described.Parameters = append(described.Parameters, &huma.Param{Name: found[1], In: "path", Required: true, Description: about, Schema: pathSchema(found[1])})
 	}
 	for _, p := range op.query {
 		described.Parameters = append(described.Parameters, &huma.Param{Name: p.name, In: "query", Description: p.about, Schema: &p.schema})

@@ -197,7 +197,10 @@ class Keys:
         self,
         key: str,
     ) -> None:
-        """Revoke a key, and end the connections made with it."""
+        """Revoke a key, and end the connections made with it.
+
+        :param key: Its id, and not the key itself.
+        """
         request = Request("DELETE", f"/v1/keys/{segment(key)}")
         self._link.call(request)
 

@@ -68,6 +68,7 @@ const keepAliveEvent = `{"method":"Tabhutch.keepAlive","params":{},"sessionId":"
 // It returns a *Fault if a client that answers pings has stopped doing so.
 func (c *Conn) KeepAlive(done <-chan struct{}) error {
 	if c.options.KeepAlive == 0 {
+		<-done
 		return nil
 	}
 	ticker := time.NewTicker(c.options.KeepAlive)

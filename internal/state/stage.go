@@ -37,8 +37,39 @@ func (t *Tracker) openPrivate(params map[string]any) (string, error) {
 	return target, err
 }
 
+// openHidden can be called off, though the opening cannot: a browser that has been frozen meanwhile
+// may never answer. A tab that comes too late is closed.
+func (t *Tracker) openHidden(ctx context.Context, j *jar) (string, error) {
+	type opened struct {
+		target string
+		err    error
+	}
+	handed := make(chan opened)
+	t.mu.Lock()
+	t.background(func() {
+		target, err := t.openPrivate(t.inContext(j, map[string]any{"url": "about:blank", "hidden": true, "background": true}))
+		select {
+		case handed <- opened{target, err}:
+		case <-t.Attachment.Ended():
+		case <-ctx.Done():
+			if err == nil {
+				t.Attachment.ClosePrivate(target)
+			}
+		}
+	})
+	t.mu.Unlock()
+	select {
+	case tab := <-handed:
+		return tab.target, tab.err
+	case <-t.Attachment.Ended():
+		return "", t.Attachment.Err()
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	}
+}
+
 func (t *Tracker) openStage(ctx context.Context, j *jar) (*stage, error) {
-	target, err := t.openPrivate(t.inContext(j, map[string]any{"url": "about:blank", "hidden": true, "background": true}))
+	target, err := t.openHidden(ctx, j)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ var ErrUnavailable = errors.New("the database is unavailable")
 // limit bounds one use, and done marks its error if an outage is to blame.
 func (s *Store) limit(ctx context.Context) (_ context.Context, done func(*error)) {
 	if s.postgres == nil {
-		return ctx, func(*error) {}
+		return ctx, blameDisk
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	return ctx, func(err *error) {

@@ -5,15 +5,18 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 //go:embed migrations/*.sql
@@ -66,6 +69,13 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, source fs.F
 		return fmt.Errorf("a newer tabhutch wrote it (format %d, and this one reads %d)", stored, known)
 	}
 	return err
+}
+
+// blameDisk gives SQLite's error for a full disk the name that a file's has.
+func blameDisk(err *error) {
+	if failure := new(sqlite.Error); errors.As(*err, &failure) && failure.Code() == sqlite3.SQLITE_FULL {
+		*err = syscall.ENOSPC
+	}
 }
 
 // Close closes the database.

@@ -151,7 +151,7 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	trim := time.AfterFunc(trimAfter, debug.FreeOSMemory)
 	options.Sessions = session.NewManager(session.Options{
 		Supply: options.Supply, Pool: options.Pool, Namespaces: cell.Namespaces(), Log: log,
-		Vault: options.Vault, ScratchDir: cell.Dir(), DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
+		Vault: options.Vault, Scratch: cell.Scratch, DiskBytes: launching.Limits.DiskBytes, SaveEvery: cfg.Storage.SaveEveryMs.Duration(),
 		IdleTimeout: options.IdleTimeout, SingleUse: cfg.Session.SingleUse, Schemes: cfg.Network.AllowSchemes, Trace: cfg.Trace, FFmpeg: cfg.Recording.FFmpegPath, Tag: options.Fleet.Tag(),
 		Ended: func(cause session.Cause, lasted time.Duration, usage api.Usage) {
 			options.Metrics.Ended(cause, lasted, usage)
@@ -161,7 +161,7 @@ func serve(ctx context.Context, cfg config.Config, notes []string, place *daemon
 	options.Named, err = named.Open(ctx, named.Options{
 		Sessions: options.Sessions, Store: stored.records, Projects: options.Projects, Profiles: options.Profiles, Vault: options.Vault, Fleet: options.Fleet, Log: log,
 		Network: options.NetworkSpec, CheckNetwork: options.CheckNetwork,
-		ScratchDir: cell.Dir(), Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity), Isolation: api.Placement(cfg.Session.Isolation),
+		Scratch: cell.Scratch, Fidelity: api.Fidelity(cfg.Checkpoint.Fidelity), Isolation: api.Placement(cfg.Session.Isolation),
 	})
 	if err == nil && place != nil {
 		err = beDaemon(cfg, *place, &options)

@@ -14,6 +14,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/vault"
@@ -21,7 +22,13 @@ import (
 
 // Memory is the memory layer as a folder, which only the server can enter. It is not
 // encrypted, and is there only for as long as a dump or a restore needs it.
-type Memory struct{ dir string }
+type Memory struct {
+	dir    string
+	remove func()
+}
+
+// Scratch makes an empty folder that does not outlast the server.
+type Scratch func() (dir string, remove func(), err error)
 
 // What a Memory holds.
 const (
@@ -30,13 +37,13 @@ const (
 	manifestFile = "manifest.json"
 )
 
-// NewMemory makes an empty one beneath parent.
-func NewMemory(parent string) (*Memory, error) {
-	dir, err := os.MkdirTemp(parent, "memory-")
+// NewMemory makes an empty one.
+func NewMemory(scratch Scratch) (*Memory, error) {
+	dir, remove, err := scratch()
 	if err != nil {
 		return nil, err
 	}
-	m := &Memory{dir}
+	m := &Memory{dir, sync.OnceFunc(remove)}
 	if err := os.Mkdir(m.Images(), 0o700); err != nil {
 		m.Remove()
 		return nil, err
@@ -50,7 +57,7 @@ func (m *Memory) Images() string { return filepath.Join(m.dir, imagesDir) }
 // Remove deletes it. m may be nil.
 func (m *Memory) Remove() {
 	if m != nil {
-		_ = os.RemoveAll(m.dir) // the next start sweeps what stays
+		m.remove()
 	}
 }
 
@@ -125,9 +132,9 @@ func (m *Memory) Write(ctx context.Context, v *vault.Vault) (vault.Blob, error) 
 	return v.Write(ctx, all.pack)
 }
 
-// ReadMemory makes a folder beneath parent of a checkpoint's memory layer.
-func ReadMemory(v *vault.Vault, c Checkpoint, parent string) (*Memory, error) {
-	m, err := NewMemory(parent)
+// ReadMemory makes a folder of a checkpoint's memory layer.
+func ReadMemory(v *vault.Vault, c Checkpoint, scratch Scratch) (*Memory, error) {
+	m, err := NewMemory(scratch)
 	if err != nil {
 		return nil, err
 	}

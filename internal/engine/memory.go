@@ -74,8 +74,8 @@ func (e *Engine) build(mode launchMode) (string, error) {
 // CanDump says that the browser's engine keeps memory.
 func (b *Browser) CanDump() bool { return b.options.CRIU != nil }
 
-// ScratchDir is where a dump can be kept for a moment. What is left there is swept at the next start.
-func (b *Browser) ScratchDir() string { return b.options.Jail.Dir() }
+// Scratch makes a folder in which a dump can be kept for a moment.
+func (b *Browser) Scratch() (dir string, remove func(), err error) { return b.options.Jail.Scratch() }
 
 // memoryLimit bounds a dump or a restore. Each moves about a gigabyte a second.
 const memoryLimit = 2 * time.Minute

@@ -21,13 +21,14 @@ const initName = "tabhutch-init"
 // controlFD is the init's socket to the server.
 const controlFD = 3
 
-// Main runs a tree's init and exits, if this process was started as one. Any
+// Main runs a tree's init or a sweeper, and exits, if this process was started as one. Any
 // program that opens a Jail must call it first.
 func Main() {
-	if os.Args[0] != initName {
+	run := map[string]func() error{initName: runInit, sweeperName: runSweeper}[os.Args[0]]
+	if run == nil {
 		return
 	}
-	if runInit() != nil {
+	if run() != nil {
 		os.Exit(1)
 	}
 	os.Exit(0)
@@ -44,10 +45,13 @@ type warden struct {
 	children *children
 }
 
-func runInit() error {
-	// Signals meant for the server's whole service must not orphan the tree.
+// outlastSignals is for those that clean up after the server, and so must not go with a signal meant for its whole service.
+func outlastSignals() {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+}
 
+func runInit() error {
+	outlastSignals()
 	control, err := channelOf(os.NewFile(controlFD, "control"))
 	if err != nil {
 		return err

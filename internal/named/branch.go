@@ -78,7 +78,7 @@ func (r *Registry) breed(ctx context.Context, b brood) ([]View, error) {
 	from := &b.From
 	if from.session = b.Source; from.image == nil && from.Checkpoint.Memory.ID != "" && b.Count > 0 {
 		// Once for all. If it fails, each tries again, and reports why it has lost its memory.
-		from.image, _ = checkpoint.ReadMemory(r.options.Vault, from.Checkpoint, r.options.ScratchDir)
+		from.image, _ = checkpoint.ReadMemory(r.options.Vault, from.Checkpoint, r.options.Scratch)
 		defer from.image.Remove()
 	}
 	entries := make([]*entry, b.Count)

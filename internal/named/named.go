@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/egress"
 	"github.com/tabhutch/tabhutch/internal/fleet"
 	"github.com/tabhutch/tabhutch/internal/profile"
@@ -32,8 +33,8 @@ type Options struct {
 	Profiles *profile.Registry
 	Vault    *vault.Vault
 	Fleet    *fleet.Fleet
-	// ScratchDir is where a memory layer is unpacked.
-	ScratchDir string
+	// Scratch is where a memory layer is unpacked.
+	Scratch checkpoint.Scratch
 	// These are the defaults.
 	Fidelity  api.Fidelity
 	Isolation api.Placement

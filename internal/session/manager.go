@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tabhutch/tabhutch/api"
+	"github.com/tabhutch/tabhutch/internal/checkpoint"
 	"github.com/tabhutch/tabhutch/internal/engine"
 	"github.com/tabhutch/tabhutch/internal/pool"
 	"github.com/tabhutch/tabhutch/internal/supply"
@@ -27,8 +28,8 @@ type Options struct {
 	// Namespaces says that each jail has processes and a loopback of its own.
 	Namespaces bool
 	Vault      *vault.Vault
-	// ScratchDir is where a memory layer is unpacked.
-	ScratchDir string
+	// Scratch is where a memory layer is unpacked.
+	Scratch checkpoint.Scratch
 	// DiskBytes bounds each of a session's folders, and SaveEvery is how often one that is awake is saved.
 	DiskBytes int64
 	SaveEvery time.Duration

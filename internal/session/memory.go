@@ -27,7 +27,7 @@ func (s *Session) restore(ctx context.Context, from checkpoint.Checkpoint, image
 	options := s.manager.options
 	b, err := s.newRunning(from, api.MemoryFidelity)
 	if err == nil && image == nil {
-		image, err = checkpoint.ReadMemory(options.Vault, from, options.ScratchDir)
+		image, err = checkpoint.ReadMemory(options.Vault, from, options.Scratch)
 		defer image.Remove()
 	}
 	if err != nil {

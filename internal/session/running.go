@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"syscall"
 
 	"github.com/tabhutch/tabhutch/api"
 	"github.com/tabhutch/tabhutch/internal/checkpoint"
@@ -70,9 +71,12 @@ func (s *Session) start(ctx context.Context, hibernated *running) (b *running, e
 		return s.launch(ctx, from)
 	}
 	b, failure := s.restore(ctx, from, image, hibernated)
-	// Its memory is not given up for an outage.
+	// Its memory is not given up for an outage, nor for a full disk.
 	if failure == nil || ctx.Err() != nil || errors.Is(failure, vault.ErrUnavailable) {
 		return b, failure
+	}
+	if errors.Is(failure, syscall.ENOSPC) || errors.Is(failure, syscall.EDQUOT) {
+		return nil, api.Errorf(api.StoreFailed, "its memory could not be unpacked: %v; free some of the server's disk, and retry", withoutPaths(failure))
 	}
 	s.manager.options.Log.Warn("a session's memory could not be restored", "session", s.ID, "error", failure)
 	if b, err = s.launch(ctx, from); err == nil {

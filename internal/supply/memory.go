@@ -27,7 +27,7 @@ type manifest struct {
 // Dump makes a browser's memory layer, and leaves its tree frozen, and the browser stopped until its Continue. If it
 // fails, both run on. memo is asked for once it has stopped. Its folder may hold up to bound bytes.
 func Dump(ctx context.Context, b *engine.Browser, bound int64, memo func() any) (*checkpoint.Memory, error) {
-	memory, err := checkpoint.NewMemory(b.ScratchDir())
+	memory, err := checkpoint.NewMemory(b.Scratch)
 	if err != nil {
 		return nil, err
 	}

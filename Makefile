@@ -4,7 +4,7 @@ export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH):$(TOOL
 
 GOLANGCI_LINT := v2.15.0
 
-.PHONY: generate build run test test-cluster lint bench bench-actions bench-breadth fuzz clients browsers criu
+.PHONY: generate build run test test-cluster lint bench bench-actions bench-breadth soak fuzz clients browsers criu
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/tabhutch ./cmd/tabhutch
@@ -44,6 +44,11 @@ bench-actions: build clients browsers
 bench-breadth: build clients browsers
 	@scripts/packages.sh python3.11-doc
 	node bench/actions.ts --only features,cdp,sessions $(ARGS)
+
+SESSIONS ?= 10000
+SEED ?= 1
+soak: clients browsers criu
+	go test ./e2e -count 1 -timeout 0 -v -run '^Test(Overload|Soak)$$' -overload.sessions 200 -soak.sessions $(SESSIONS) -soak.seed $(SEED) $(ARGS)
 
 # Rewrites all that is generated from the code.
 generate:

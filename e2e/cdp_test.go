@@ -18,7 +18,7 @@ import (
 
 // cdp is a bare client, for seeing exactly what is on the wire.
 type cdp struct {
-	t      *testing.T
+	t      testing.TB
 	conn   net.Conn
 	in     *bufio.Reader
 	lastID int
@@ -41,7 +41,7 @@ type message struct {
 }
 
 // handshake asks for a WebSocket at host. The client is nil if that is refused.
-func handshake(t *testing.T, host, path string, headers ...string) (*cdp, response) {
+func handshake(t testing.TB, host, path string, headers ...string) (*cdp, response) {
 	conn := must(net.Dial("tcp", host))
 	t.Cleanup(func() { _ = conn.Close() })
 	request := must(http.NewRequest(http.MethodGet, "http://"+host+path, nil))
@@ -52,12 +52,13 @@ func handshake(t *testing.T, host, path string, headers ...string) (*cdp, respon
 	answer := must(http.ReadResponse(in, request)) //nolint:bodyclose // on the next line
 	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusSwitchingProtocols {
+		defer conn.Close()
 		return nil, response{answer.StatusCode, answer.Header, string(must(io.ReadAll(answer.Body)))}
 	}
 	return &cdp{t: t, conn: conn, in: in}, response{status: answer.StatusCode, header: answer.Header}
 }
 
-func dial(t *testing.T, host, path string, headers ...string) *cdp {
+func dial(t testing.TB, host, path string, headers ...string) *cdp {
 	t.Helper()
 	client, answer := handshake(t, host, path, headers...)
 	if client == nil {

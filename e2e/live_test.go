@@ -62,12 +62,12 @@ func TestTheHeadedKindShowsItsWholeScreen(t *testing.T) {
 
 // watcher speaks the viewer's protocol.
 type watcher struct {
-	t *testing.T
+	t testing.TB
 	net.Conn
 	stream io.ReadWriter
 }
 
-func watch(t *testing.T, address string) watcher {
+func watch(t testing.TB, address string) watcher {
 	conn, buffered, _, err := ws.Dial(t.Context(), strings.Replace(address, "http", "ws", 1)+"socket")
 	check(err)
 	t.Cleanup(func() { _ = conn.Close() })

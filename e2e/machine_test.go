@@ -28,7 +28,7 @@ func (s *server) sh(session, script string) string {
 	return fmt.Sprint(result.ExitCode, " ", strings.TrimSpace(result.Stdout+result.Stderr))
 }
 
-func refusedWith(t *testing.T, err error, code api.Code, mention string) {
+func refusedWith(t testing.TB, err error, code api.Code, mention string) {
 	t.Helper()
 	if refusal := new(api.Error); !errors.As(err, &refusal) || refusal.Code != code || !strings.Contains(refusal.Detail, mention) {
 		t.Errorf("got %v, want %s about %q", err, code, mention)

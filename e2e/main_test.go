@@ -71,7 +71,7 @@ func build() error {
 	return command.Run()
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(15 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -92,7 +92,7 @@ func check(err error) {
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s = %v, want %v", what, got, want)
@@ -100,7 +100,7 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 // openDir is a temporary folder that every user can enter.
-func openDir(t *testing.T) string {
+func openDir(t testing.TB) string {
 	dir := must(os.MkdirTemp(filepath.Dir(binary), "t"))
 	check(os.Chmod(dir, 0o777))
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })

@@ -25,11 +25,11 @@ import (
 
 // mcpClient is the SDK's, on either transport.
 type mcpClient struct {
-	t *testing.T
+	t testing.TB
 	*mcp.ClientSession
 }
 
-func connectMCP(t *testing.T, transport mcp.Transport) mcpClient {
+func connectMCP(t testing.TB, transport mcp.Transport) mcpClient {
 	session := must(mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(), transport, nil))
 	t.Cleanup(func() { _ = session.Close() })
 	return mcpClient{t, session}

@@ -51,14 +51,14 @@ func (s *server) awaitState(idOrName string, state api.State) {
 	eventually(s.t, fmt.Sprint(idOrName, " is ", state), func() bool { return s.look(idOrName).State == state })
 }
 
-func join(t *testing.T, address string) *cdp {
+func join(t testing.TB, address string) *cdp {
 	t.Helper()
 	parsed := must(url.Parse(address))
 	return dial(t, parsed.Host, parsed.RequestURI())
 }
 
 // at makes requests beneath an address.
-func at(t *testing.T, address string) *server {
+func at(t testing.TB, address string) *server {
 	return &server{t: t, http: address, client: http.DefaultClient}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/tabhutch/tabhutch/api"
 )
 
-func contains(t *testing.T, what, got string, wanted ...string) {
+func contains(t testing.TB, what, got string, wanted ...string) {
 	t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(got, want) {

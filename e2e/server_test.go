@@ -94,7 +94,7 @@ func (b *syncBuffer) String() string {
 }
 
 type server struct {
-	t *testing.T
+	t testing.TB
 	setup
 	cmd    *exec.Cmd
 	log    *syncBuffer
@@ -105,7 +105,7 @@ type server struct {
 }
 
 // start runs a server. When the test ends, it is stopped, and must have left nothing behind.
-func start(t *testing.T, how setup) *server {
+func start(t testing.TB, how setup) *server {
 	t.Helper()
 	s := launch(t, how)
 	if !how.unready {
@@ -114,7 +114,7 @@ func start(t *testing.T, how setup) *server {
 	return s
 }
 
-func launch(t *testing.T, how setup) *server {
+func launch(t testing.TB, how setup) *server {
 	t.Helper()
 	if how.dir == "" {
 		how.dir = openDir(t)
@@ -216,7 +216,7 @@ type response struct {
 func (r response) decode(into any) { check(json.Unmarshal([]byte(r.body), into)) }
 
 // refused asserts that the response is this error, with a detail that mentions something.
-func (r response) refused(t *testing.T, code api.Code, mention string) {
+func (r response) refused(t testing.TB, code api.Code, mention string) {
 	t.Helper()
 	var got api.Error
 	if json.Unmarshal([]byte(r.body), &got) != nil || r.status != code.Status() || got.Code != code || !strings.Contains(got.Detail, mention) {

@@ -23,10 +23,14 @@ func TestAMemoryImageOutlastsAFullDiskButNotItsServer(t *testing.T) {
 	p.eval(begin)
 	s.sleep("a")
 	s.put("/v1/profiles/p", `{"cookies": []}`)
+	join(t, s.create(`{"name": "b"}`).WSURL).put("file", "content")
+	s.sleep("b")
 
 	eventually(t, "it has no folder", func() bool { return len(data.folders()) == 0 })
 	free := data.fill()
-	s.post("/v1/browsers/a/wake", "").refused(t, api.StoreFailed, "no space")
+	for _, name := range []string{"a", "b"} {
+		s.post("/v1/browsers/"+name+"/wake", "").refused(t, api.StoreFailed, "no space")
+	}
 	s.request(http.MethodDelete, "/v1/profiles/p?token=sesame", nil).refused(t, api.StoreFailed, "disk is full")
 	free()
 	join(t, made.WSURL).attach(p.target).carriesOn(9)

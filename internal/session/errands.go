@@ -30,7 +30,9 @@ func (r *runner) getBrowser(hibernated *running) event[detail] {
 		r.manager.options.Log.Info("trace", "session", r.ID, "step", "browser", Millis(time.Since(start)))
 	}
 	if err != nil {
-		r.manager.options.Log.Error("start a session's browser", "session", r.ID, "error", err)
+		if r.Ending() == nil {
+			r.manager.options.Log.Error("start a session's browser", "session", r.ID, "error", err)
+		}
 		return event[detail]{kind: failed, with: detail{ending: &Ending{LaunchFailed, "launch failed: " + err.Error()}, err: launchRefusal(err)}}
 	}
 	return event[detail]{kind: launched, with: detail{running: browser}}

@@ -72,11 +72,8 @@ func (s *Session) start(ctx context.Context, hibernated *running) (b *running, e
 	}
 	b, failure := s.restore(ctx, from, image, hibernated)
 	// Its memory is not given up for an outage, nor for a full disk.
-	if failure == nil || ctx.Err() != nil || errors.Is(failure, vault.ErrUnavailable) {
+	if failure == nil || ctx.Err() != nil || errors.Is(failure, vault.ErrUnavailable) || diskFull(failure) {
 		return b, failure
-	}
-	if errors.Is(failure, syscall.ENOSPC) || errors.Is(failure, syscall.EDQUOT) {
-		return nil, api.Errorf(api.StoreFailed, "its memory could not be unpacked: %v; free some of the server's disk, and retry", withoutPaths(failure))
 	}
 	s.manager.options.Log.Warn("a session's memory could not be restored", "session", s.ID, "error", failure)
 	if b, err = s.launch(ctx, from); err == nil {
@@ -151,6 +148,12 @@ func (s *Session) launch(ctx context.Context, from checkpoint.Checkpoint) (*runn
 	return b, nil
 }
 
+// diskFull leaves out starting a process, for which ENOSPC means too many namespaces.
+func diskFull(err error) bool {
+	path := new(os.PathError)
+	return errors.As(err, &path) && path.Op != "fork/exec" && (errors.Is(path, syscall.ENOSPC) || errors.Is(path, syscall.EDQUOT))
+}
+
 // launchRefusal is what those who needed a browser are told.
 func launchRefusal(err error) error {
 	switch {
@@ -158,6 +161,8 @@ func launchRefusal(err error) error {
 		return err
 	case errors.Is(err, vault.ErrUnavailable):
 		return api.Errorf(api.FleetUnavailable, "%v; retry", vault.ErrUnavailable)
+	case diskFull(err):
+		return api.Errorf(api.StoreFailed, "the session could not start: %v; free some of the server's disk, and retry", withoutPaths(err))
 	case errors.Is(err, vault.ErrUnreadable):
 		return api.Errorf(api.StoreFailed, "%v; restore the data folder from a backup, or import or delete what is damaged", err)
 	}

@@ -128,7 +128,15 @@ func (all gauges) String() string {
 	return strings.Join(each, ", ")
 }
 
-const byDesign = 1 << 40
+const unbounded = 1 << 40
+
+// residentRoom is for what Go has yet to hand back. The race detector's own memory is never handed back.
+func residentRoom() int {
+	if os.Getenv("TABHUTCH_E2E_RACE") != "" {
+		return unbounded
+	}
+	return 32 << 10
+}
 
 func (k *soak) measure() gauges {
 	// These are the test's, and each costs the server a descriptor and a goroutine.
@@ -155,11 +163,11 @@ func (k *soak) measure() gauges {
 		{"goroutines", metric("go_goroutines"), 0},
 		// The collector aims at twice what was live. Measuring makes the garbage that has it run again.
 		{"live heap KiB", metric("go_memstats_next_gc_bytes") / 2 >> 10, 1024},
-		{"resident KiB", resident, 32 << 10},
+		{"resident KiB", resident, residentRoom()},
 		{"other files KiB", (k.disk.bytes("*") - kept + k.disk.unnamedBytes()) >> 10, 0},
 		// Ended sessions are on record for a week, and blobs stay for an hour: the end of the soak sees those collected.
 		{"records KiB", k.disk.bytes("records.db*") >> 10, 8<<10 + *soakSessions/4},
-		{"blobs KiB", k.disk.bytes("blobs") >> 10, byDesign},
+		{"blobs KiB", k.disk.bytes("blobs") >> 10, unbounded},
 	}
 }
 

@@ -1,6 +1,10 @@
 package mux
 
-import "github.com/tabhutch/tabhutch/internal/cdp"
+import (
+	"cmp"
+
+	"github.com/tabhutch/tabhutch/internal/cdp"
+)
 
 // Nested makes a Mux whose browser is a part of another's. send takes its commands, with no lock held, and Feed brings its messages.
 func Nested(send func(cdp.Command) error, maxMessage int) *Mux { return newMux(send, maxMessage) }
@@ -18,3 +22,16 @@ func (a *Attachment) Tap(notice func(cdp.Message)) {
 
 // Inject queues an event for the party, behind all that has been routed so far.
 func (a *Attachment) Inject(event cdp.Message) { a.inbox.put(event.Encode()) }
+
+// Give makes one of the attachment's CDP sessions another's, as if attached through that one's parent. It fails if either has gone.
+func (a *Attachment) Give(session string, to *Attachment, parent string) bool {
+	m := a.mux
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	parent = cmp.Or(parent, to.root)
+	if m.owners[session].attachment != a || m.owners[parent].attachment != to {
+		return false
+	}
+	m.owners[session] = owner{attachment: to, parent: parent}
+	return true
+}

@@ -59,6 +59,8 @@ type session struct {
 	waits              bool
 	// followed says that it came by auto-attach, and awaited that its target waits for it.
 	followed, awaited bool
+	// lent says that to Chromium, its parent is the Host's.
+	lent bool
 	// settings are those of a browser-level session that its agents carry out, by domain.
 	settings map[string]cdp.Command
 	// principal is set for one that the guest's parties never see: the session whose agent it is.
@@ -198,7 +200,13 @@ func (g *Guest) attach(parent *session, to *target) *session {
 }
 
 func (g *Guest) detach(s *session) {
-	g.outer.TellIn(s.parent, "Target.detachFromTarget", map[string]string{"sessionId": s.id})
+	by, parent := g.outer, s.parent
+	if s.lent {
+		// Detaching does not let go of the navigation.
+		by, parent = g.host.others, ""
+		by.TellIn(s.id, "Runtime.runIfWaitingForDebugger", struct{}{})
+	}
+	by.TellIn(parent, "Target.detachFromTarget", map[string]string{"sessionId": s.id})
 }
 
 // attached deals with a CDP session that the browser has made, unless attach has already.
@@ -238,8 +246,11 @@ func (g *Guest) detached(event cdp.Message) {
 func (g *Guest) drop(s *session) {
 	delete(g.sessions, s.id)
 	for _, child := range g.sessions {
-		if child.parent == s.id {
-			g.drop(child)
+		if child.parent != s.id {
+			continue
+		}
+		if g.drop(child); child.lent {
+			g.detach(child)
 		}
 	}
 	if t := g.find(s.target.ID); t != nil && s.followed {

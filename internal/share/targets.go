@@ -95,6 +95,10 @@ func (g *Guest) noticeTarget(event cdp.Message) {
 		}
 		g.release(t)
 	case "Target.detachedFromTarget":
+		if s := g.sessions[about.Session]; s != nil && s.lent {
+			event.Session = []byte(s.parent)
+			g.detached(event)
+		}
 		// Chromium takes auto-attached CDP sessions from a service worker that is gone for good.
 		if about.Session == t.hold {
 			t.top, t.hold = false, ""
@@ -130,8 +134,12 @@ func (g *Guest) follow(s *session, t *target) {
 	if !t.top || !s.follows.takes(t.Type) || g.anySession(func(has *session) bool { return has.followed && has.parent == s.id && has.target.ID == t.ID }) {
 		return
 	}
-	if child := g.attach(s, t); child != nil {
-		child.followed, child.awaited = true, t.held && s.waits
+	awaited, child := t.held && s.waits, g.borrow(s, t)
+	if child == nil {
+		child = g.attach(s, t)
+	}
+	if child != nil {
+		child.followed, child.awaited = true, awaited
 		info := cdp.Object{}
 		_ = cdp.Unmarshal(t.shown, &info) // it is the browser's
 		info["attached"] = cdp.Marshal(true)

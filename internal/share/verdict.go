@@ -54,8 +54,14 @@ func (g *Guest) check(command *cdp.Command) error {
 		return cdp.Errorf(cdp.SessionNotFound, "Session with given id not found.")
 	}
 	switch command.Method {
-	case "Target.activateTarget", "Target.attachToTarget", "Target.closeTarget", "Target.detachFromTarget":
+	case "Target.activateTarget", "Target.attachToTarget", "Target.closeTarget":
 		_, err := g.ownTarget(command)
+		return err
+	case "Target.detachFromTarget":
+		_, err := g.ownTarget(command)
+		if err == nil {
+			g.giveBack(s, command)
+		}
 		return err
 	case "Target.autoAttachRelated":
 		// Everything is related to the browser's own target, and a service worker's relations are watched for there.

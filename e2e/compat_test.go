@@ -64,3 +64,14 @@ func setUpAPopup(t *testing.T, how setup) {
 		})
 	})
 }
+
+func TestAHeadlessPageHasAMouse(t *testing.T) {
+	t.Parallel()
+	forEachBrowser(t, func(t *testing.T, how setup) {
+		p := start(t, how).connect().newPage()
+		const hasMouse = `matchMedia("(hover: hover) and (any-hover: hover) and (pointer: fine) and (any-pointer: fine)").matches`
+		equal(t, "at first", p.eval(hasMouse), "true")
+		p.call(p.session, "Emulation.setTouchEmulationEnabled", object{"enabled": true})
+		equal(t, "as a touch screen", p.eval(hasMouse), "false")
+	})
+}

@@ -83,7 +83,9 @@ func (e *Engine) flags(mode launchMode) []string {
 		// Closing the last one must not end the browser.
 		flags = append(flags, "--ozone-platform=x11", "--window-position=0,0", "--window-size=1280,800", "--disable-infobars", "--keep-alive-for-test")
 	} else {
-		flags = append(flags, "--headless", "--window-size=1280,720")
+		// With no mouse to find, it would match (hover: none), and sites would drop their hover styles.
+		flags = append(flags, "--headless", "--window-size=1280,720",
+			"--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4")
 	}
 	if e.options.CRIU != nil {
 		flags = append(flags, dumpableFlags()...)

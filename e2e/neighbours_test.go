@@ -59,7 +59,8 @@ func TestNeighboursRandomCommandsNeverReachEachOther(t *testing.T) {
 	t.Parallel()
 	site := newSite(t).URL
 	forEachBrowser(t, func(t *testing.T, how setup) {
-		s, random := start(t, how.and(inContexts().env...)), rand.New(rand.NewPCG(*neighbourSeed, 0))
+		// On a slow machine both would hear the keep-alive, whose CDP session is the same for all.
+		s, random := start(t, how.and(inContexts().env...).and("SESSION_KEEP_ALIVE_MS=0")), rand.New(rand.NewPCG(*neighbourSeed, 0))
 		var both [2]*neighbour
 		for i := range both {
 			client := s.connect()

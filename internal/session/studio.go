@@ -196,5 +196,9 @@ func (st *studio) StopVideo(name string) (string, error) {
 		return "", err
 	}
 	defer st.session.Recount()
-	return st.session.current().Files.RenameUnique(r.path, name)
+	// The session's own is nil if it has just gone to disk. This one's folder then refuses.
+	st.mu.Lock()
+	b := st.browser
+	st.mu.Unlock()
+	return b.Files.RenameUnique(r.path, name)
 }

@@ -126,13 +126,16 @@ func (c *cdp) next() (m message) {
 
 func (c *cdp) reply(id int) message {
 	c.t.Helper()
-	for {
+	// Keep-alives would put off each frame's own deadline for ever.
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		m := c.next()
 		if m.ID == id && m.Method == "" {
 			return m
 		}
 		c.events = append(c.events, m)
 	}
+	c.t.Fatalf("no reply to command %d", id)
+	return message{}
 }
 
 func (c *cdp) call(session, method string, params any) object {

@@ -159,7 +159,10 @@ func (c *cdp) failure(session, method string, params any) string {
 // event takes the first event of a method.
 func (c *cdp) event(method string) message {
 	c.t.Helper()
-	for seen := 0; ; seen++ {
+	for seen, deadline := 0, time.Now().Add(patience); ; seen++ {
+		if time.Now().After(deadline) {
+			c.t.Fatalf("no event %s", method)
+		}
 		if seen == len(c.events) {
 			c.events = append(c.events, c.next())
 		}

@@ -190,7 +190,7 @@ func (u *upstream) http(in *bufio.Reader, out io.Writer) (tunnel bool) {
 	for request, err := http.ReadRequest(in); err == nil; request, err = http.ReadRequest(in) {
 		switch {
 		case request.Header.Get("Proxy-Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte(proxyUser+":"+proxyPassword)):
-			fmt.Fprint(out, "HTTP/1.1 407 No\r\nContent-Length: 0\r\n\r\n")
+			fmt.Fprint(out, "HTTP/1.1 407 No\r\nProxy-Authenticate: Basic realm=mock\r\nContent-Length: 0\r\n\r\n")
 		case request.Method != http.MethodConnect:
 			u.note(request.RequestURI)
 			request.Header.Del("Proxy-Authorization")

@@ -73,12 +73,14 @@ func proxyQuery(scheme, password string, u *upstream) string {
 	return "proxy=" + url.QueryEscape((&url.URL{Scheme: scheme, User: url.UserPassword(proxyUser, password), Host: u.listener.Addr().String()}).String())
 }
 
+func echoRequest(w http.ResponseWriter, r *http.Request) {
+	fmt.Fprint(w, r.Host, " ", r.Header.Get("Proxy-Authorization"), len(must(io.ReadAll(r.Body))))
+}
+
 func TestUpstreamProxies(t *testing.T) {
 	t.Parallel()
 	site := newProbingSite(t)
-	site.routes.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, r.Host, " ", r.Header.Get("Proxy-Authorization"), len(must(io.ReadAll(r.Body))))
-	})
+	site.routes.HandleFunc("/echo", echoRequest)
 	caFile, secure := newAuthority(t)
 	names := newDNS(t, map[string][]string{})
 	s := start(t, with("NETWORK_CA_FILES="+caFile, "NETWORK_DNS="+names.address, "LOG=debug"))
@@ -130,9 +132,28 @@ func TestAContextsOwnProxyIsAnUpstream(t *testing.T) {
 		equal(t, "a bypassed name", p.navigate("http://x.near.test/"), "net::ERR_NAME_NOT_RESOLVED")
 		contains(t, "a blocked name", p.navigate("http://blocked.test/"), "blockHosts")
 		equal(t, "another context", client.newPage().navigate("http://far.test/"), "net::ERR_NAME_NOT_RESOLVED")
-		contains(t, "without the password", client.pageInContext(object{"proxyServer": proxy.listener.Addr().String()}).navigate("http://far.test/"), "wants a password")
 		contains(t, "a malformed one", client.failure("", "Target.createBrowserContext", object{"proxyServer": "ftp://x"}), "proxyServer")
 	})
+}
+
+func TestClientsLogInToAContextsProxy(t *testing.T) {
+	t.Parallel()
+	site := newSite(t)
+	site.routes.HandleFunc("/echo", echoRequest)
+	secure := httptest.NewUnstartedServer(site.routes)
+	secure.Config.ErrorLog = log.New(io.Discard, "", 0)
+	secure.StartTLS()
+	t.Cleanup(secure.Close)
+	newProxy := func(to net.Listener) string {
+		return newUpstream(t, must(net.Listen("tcp", "127.0.0.1:0")), to.Addr().String(), true).listener.Addr().String()
+	}
+	s := start(t, with("NETWORK_ALLOW_PRIVATE=127.0.0.1"))
+	for _, isolation := range []string{"process", "context"} {
+		node(t, "network.contextProxies", object{
+			"address": s.ws + "/?blockHosts=blocked.test&isolation=" + isolation, "site": site.URL,
+			"proxies": object{"http": newProxy(site.Listener), "https": newProxy(secure.Listener)}, "login": object{"username": proxyUser, "password": proxyPassword},
+		})
+	}
 }
 
 func TestProxyRefusals(t *testing.T) {

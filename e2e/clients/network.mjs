@@ -29,3 +29,27 @@ export async function errors({ address, site, dead }) {
     await browser.close();
   }
 }
+
+export async function contextProxies({ address, site, proxies, login }) {
+  const echo = (page) => page.evaluate(() => fetch('/echo', { method: 'POST', body: 'x'.repeat(99999) }).then((answer) => answer.text()));
+  const browser = await chromium.connectOverCDP(address);
+  for (const [scheme, server] of Object.entries(proxies)) {
+    const page = await browser.newPage({ proxy: { server, bypass: '127.0.0.1', ...login }, ignoreHTTPSErrors: true });
+    for (const host of ['far.test', 'other.test']) {
+      await page.goto(`${scheme}://${host}/`);
+      assert.equal(await echo(page), `${host} 99999`);
+    }
+    // A site that is reached directly never has the proxy's password.
+    await page.goto(site);
+    assert.equal(await echo(page), `${new URL(site).host} 99999`);
+    await assert.rejects(page.goto(`${scheme}://blocked.test/`), /matches blocked.test in blockHosts/);
+  }
+  await browser.close();
+
+  const other = await connect(address);
+  const page = await (await other.createBrowserContext({ proxyServer: proxies.http })).newPage();
+  await page.authenticate(login);
+  await page.goto('http://far.test/');
+  assert.equal(await echo(page), 'far.test 99999');
+  await other.close();
+}

@@ -17,6 +17,9 @@ type Failure struct {
 	Detail string
 	// Refusal is set if the policy stopped it.
 	Refusal *policy.Refusal
+
+	// wantsPassword says that an upstream did, and had none or the wrong one.
+	wantsPassword bool
 }
 
 func (f *Failure) Error() string {

@@ -87,7 +87,7 @@ func (w *world) saw(t *testing.T, lookups, dials string) {
 	w.lookups, w.dials = nil, nil
 }
 
-// browser is a SOCKS client of a proxy on loopback.
+// browser is a client of a proxy on loopback, in SOCKS unless server starts with http://.
 type browser struct {
 	*Proxy
 	t      *testing.T
@@ -107,11 +107,21 @@ func (w *world) open(t *testing.T, options Options, spec Spec) browser {
 }
 
 func (b browser) dial(address string) (net.Conn, error) {
+	if strings.HasPrefix(b.server, "http://") {
+		conn, _, err := askConnect(b.overHTTP(), new(policy.Upstream), targetOf(address))
+		return conn, err
+	}
 	conn, err := must.Get(proxy.SOCKS5("tcp", b.server, nil, nil)).Dial("tcp", address)
 	if err == nil {
 		b.t.Cleanup(func() { _ = conn.Close() })
 	}
 	return conn, err
+}
+
+func (b browser) overHTTP() net.Conn {
+	conn := must.Get(net.Dial("tcp", strings.TrimPrefix(b.server, "http://")))
+	b.t.Cleanup(func() { _ = conn.Close() })
+	return conn
 }
 
 // expect connects to address. want is a part of the failure, or empty for none.

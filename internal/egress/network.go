@@ -4,7 +4,7 @@
 // A proxy starts closed and is opened with a session's rules, so a warm browser
 // fits any policy or upstream. It resolves a name once, checks each address, and
 // dials one that it checked. It never looks inside a connection, except to
-// address plain HTTP to an upstream that will not tunnel it.
+// address plain HTTP to an upstream.
 package egress
 
 import (

@@ -2,6 +2,7 @@ package egress
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -79,11 +80,11 @@ func (p *Proxy) OpenPrivate() {
 // Failure is why the latest connection to target failed. For a target that has
 // had none, as after a redirect, it is the session's latest failure, or nil.
 func (p *Proxy) Failure(target policy.Target) *Failure {
-	if failure := p.failures.Get(target); failure != nil {
-		return failure
-	}
-	return p.lastFailure.Load()
+	return cmp.Or(p.OwnFailure(target), p.lastFailure.Load())
 }
+
+// OwnFailure is nil unless the latest connection to that very target failed.
+func (p *Proxy) OwnFailure(target policy.Target) *Failure { return p.failures.Get(target) }
 
 // Bytes counts what the browser has sent and received.
 func (p *Proxy) Bytes() (sent, received int64) { return p.sent.Load(), p.received.Load() }
@@ -103,31 +104,28 @@ func (p *Proxy) handle(browser net.Conn) {
 	if p.exit.admits != nil && !p.exit.admits(browser) {
 		return
 	}
-	in := bufio.NewReaderSize(browser, 512)
-	host, port, err := readSocksRequest(in, browser)
-	if err != nil {
+	by, greet := p.routeAt(calledAt(browser)), p.greetSocks
+	if by.overHTTP() {
+		greet = p.greetHTTP
+	}
+	way := greet(browser, by)
+	if way == nil {
 		return
 	}
-	remote := p.connect(host, port, calledAt(browser))
-	if remote == nil {
-		_ = writeSocksReply(browser, socksFailed) // it is being closed anyway
-		return
-	}
+	remote := way.remote
 	defer remote.Close()
 	defer context.AfterFunc(p.life, func() { _ = remote.Close() })()
-	if writeSocksReply(browser, socksSucceeded) != nil || browser.SetDeadline(time.Time{}) != nil {
+	if browser.SetDeadline(time.Time{}) != nil {
 		return
 	}
 
 	var both sync.WaitGroup
 	both.Go(func() {
 		// Chromium never half-closes, so once it has finished, so has the connection.
-		if pump(remote, io.LimitReader(in, int64(in.Buffered())), &p.sent) == nil {
-			_ = pump(remote, browser, &p.sent)
-		}
+		way.send()
 		_ = remote.Close()
 	})
-	err = pump(browser, remote, &p.received)
+	err := pump(browser, remote, &p.received)
 	if tcp, isTCP := browser.(*net.TCPConn); isTCP && err == nil {
 		_ = tcp.CloseWrite()
 	} else if isTCP {
@@ -137,11 +135,41 @@ func (p *Proxy) handle(browser net.Conn) {
 	both.Wait()
 }
 
-// connect returns a connection, or records why there is none.
-func (p *Proxy) connect(hostText string, port uint16, dialledAt netip.Addr) net.Conn {
+// passage is a connection that has been made for the browser. send carries the browser's side of it.
+type passage struct {
+	remote net.Conn
+	send   func()
+}
+
+func (p *Proxy) greetSocks(browser net.Conn, by route) *passage {
+	in := bufio.NewReaderSize(browser, 512)
+	host, port, err := readSocksRequest(in, browser)
+	if err != nil {
+		return nil
+	}
+	remote, failure := p.connect(host, port, by, (*router).connect)
+	if failure != nil {
+		_, _ = browser.Write(socksReply(socksFailed)) // it is being closed anyway
+		return nil
+	}
+	return p.tunnelTo(remote, browser, in, socksReply(socksSucceeded))
+}
+
+// tunnelTo tells the browser that it is connected. in may hold some of what it has sent.
+func (p *Proxy) tunnelTo(remote, browser net.Conn, in *bufio.Reader, connected []byte) *passage {
+	_, _ = browser.Write(connected) // the reads report a dead socket
+	return &passage{remote: remote, send: func() {
+		if pump(remote, io.LimitReader(in, int64(in.Buffered())), &p.sent) == nil {
+			_ = pump(remote, browser, &p.sent)
+		}
+	}}
+}
+
+// connect returns a connection that dial has made, or records why there is none.
+func (p *Proxy) connect(hostText string, port uint16, by route, dial func(*router, context.Context, policy.Target, *policy.Upstream) (net.Conn, error)) (net.Conn, *Failure) {
 	router := p.router.Load()
 	if router == nil {
-		return nil
+		return nil, &Failure{Code: "ERR_CONNECTION_FAILED"}
 	}
 	host, err := policy.ParseHost(hostText)
 	target := policy.Target{Host: host, Port: port}
@@ -151,13 +179,13 @@ func (p *Proxy) connect(hostText string, port uint16, dialledAt netip.Addr) net.
 	} else {
 		ctx, cancel := context.WithTimeout(p.life, dialLimit)
 		defer cancel()
-		remote, err = router.connect(ctx, target, p.upstreamFor(dialledAt, target))
+		remote, err = dial(router, ctx, target, by.upstreamFor(target))
 	}
 	if err == nil {
 		if p.failures.Get(target) != nil {
 			p.failures.Put(target, nil)
 		}
-		return remote
+		return remote, nil
 	}
 	failure := failureOf(err)
 	p.failures.Put(target, failure)
@@ -165,5 +193,5 @@ func (p *Proxy) connect(hostText string, port uint16, dialledAt netip.Addr) net.
 	if failure.Refusal != nil && router.spec.Refused != nil {
 		router.spec.Refused(failure.Refusal)
 	}
-	return nil
+	return nil, failure
 }

@@ -73,7 +73,11 @@ func (p *Proxy) Route(server, bypassList string) (string, error) {
 		return "", fmt.Errorf("proxyBypassList %w", err)
 	}
 	addr, err := p.addRoute(wanted)
-	return "socks5://" + netip.AddrPortFrom(addr, p.address.Port()).String(), err
+	scheme := "socks5://"
+	if wanted.overHTTP() {
+		scheme = "http://"
+	}
+	return scheme + netip.AddrPortFrom(addr, p.address.Port()).String(), err
 }
 
 func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
@@ -94,11 +98,20 @@ func (p *Proxy) addRoute(wanted route) (netip.Addr, error) {
 	return addr, err
 }
 
-// upstreamFor is the context's own proxy for a connection, or nil for the session's route.
-func (p *Proxy) upstreamFor(dialledAt netip.Addr, target policy.Target) *policy.Upstream {
+// routeAt is empty for the session's own address.
+func (p *Proxy) routeAt(dialled netip.Addr) route {
 	p.mu.Lock()
-	r := p.routes[dialledAt]
-	p.mu.Unlock()
+	defer p.mu.Unlock()
+	return p.routes[dialled]
+}
+
+// overHTTP says that the browser is to speak that, so that it can be asked for the proxy's password.
+func (r route) overHTTP() bool {
+	return r.upstream != nil && r.upstream.Scheme != "socks5" && r.upstream.User == nil
+}
+
+// upstreamFor is the context's own proxy for a connection, or nil for the session's route.
+func (r route) upstreamFor(target policy.Target) *policy.Upstream {
 	if r.bypass.Covers(target) {
 		return nil
 	}

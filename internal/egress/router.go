@@ -172,14 +172,23 @@ func (r *router) connect(ctx context.Context, target policy.Target, via *policy.
 	if via == nil {
 		return r.reach(ctx, target, false)
 	}
-	if err := r.checkHost(target); err != nil {
+	return r.network.tunnel(ctx, via, target, func() (net.Conn, error) { return r.reachProxy(ctx, target, via) })
+}
+
+// firstHop is connect, but it stops at via, which is yet to be asked for target.
+func (r *router) firstHop(ctx context.Context, target policy.Target, via *policy.Upstream) (net.Conn, error) {
+	if via == nil {
+		return r.reach(ctx, target, false)
+	}
+	return r.network.dialUpstream(ctx, via, func() (net.Conn, error) { return r.reachProxy(ctx, target, via) })
+}
+
+// reachProxy connects to a context's proxy, if target is allowed. That is one more destination, so it cannot be used to go round the session's lists.
+func (r *router) reachProxy(ctx context.Context, target policy.Target, via *policy.Upstream) (net.Conn, error) {
+	if err := cmp.Or(r.checkHost(target), r.checkUnresolved(target)); err != nil {
 		return nil, err
 	}
-	if err := r.checkUnresolved(target); err != nil {
-		return nil, err
-	}
-	// A context's proxy is one more destination, so it cannot be used to go round the session's lists.
-	return r.network.tunnel(ctx, via, target, func() (net.Conn, error) { return r.reach(ctx, via.Target, true) })
+	return r.reach(ctx, via.Target, true)
 }
 
 // reach connects by the session's own route: directly, or through its upstream and never otherwise.

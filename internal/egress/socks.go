@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// The browser is spoken to in SOCKS5. An HTTP proxy costs twice the CPU, reorders
+// The browser is spoken to in SOCKS5 wherever that will do. An HTTP proxy costs twice the CPU, reorders
 // headers, and turns a dead port into a page that loads.
 
 const (
@@ -54,7 +54,6 @@ func readSocksRequest(in *bufio.Reader, out io.Writer) (host string, port uint16
 	return host, port, err
 }
 
-func writeSocksReply(out io.Writer, status byte) error {
-	_, err := out.Write([]byte{socksVersion, status, 0, socksIPv4, 0, 0, 0, 0, 0, 0})
-	return err
+func socksReply(status byte) []byte {
+	return []byte{socksVersion, status, 0, socksIPv4, 0, 0, 0, 0, 0, 0}
 }

@@ -47,7 +47,10 @@ func (n *Network) tunnel(ctx context.Context, upstream *policy.Upstream, target 
 		}
 		return forwarding(conn, upstream, target), nil
 	}
-	return nil, &Failure{Code: "ERR_TUNNEL_CONNECTION_FAILED", Detail: fmt.Sprintf("the proxy %s did not connect to %s: %v", upstream, target, err)}
+	return nil, &Failure{
+		Code: "ERR_TUNNEL_CONNECTION_FAILED", Detail: fmt.Sprintf("the proxy %s did not connect to %s: %v", upstream, target, err),
+		wantsPassword: status == http.StatusProxyAuthRequired,
+	}
 }
 
 func (n *Network) dialUpstream(ctx context.Context, upstream *policy.Upstream, dial func() (net.Conn, error)) (net.Conn, error) {
@@ -116,7 +119,7 @@ func askConnect(conn net.Conn, upstream *policy.Upstream, target policy.Target) 
 	case err != nil:
 		return nil, 0, errors.New("it did not answer as an HTTP proxy")
 	case answer.StatusCode == http.StatusProxyAuthRequired && upstream.User == nil:
-		return nil, answer.StatusCode, errors.New("it wants a password, which must be in its address")
+		return nil, answer.StatusCode, errors.New("it wants a password")
 	case answer.StatusCode == http.StatusProxyAuthRequired:
 		return nil, answer.StatusCode, errors.New("it refused the password")
 	case answer.StatusCode/100 != 2:

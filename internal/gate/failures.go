@@ -3,6 +3,7 @@ package gate
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 
 	"github.com/tabhutch/tabhutch/internal/cdp"
 	"github.com/tabhutch/tabhutch/internal/policy"
@@ -10,6 +11,9 @@ import (
 
 // socksFailure is all that Chromium says of any connection that its proxy did not make.
 const socksFailure = "net::ERR_SOCKS_CONNECTION_FAILED"
+
+// proxyFailure also matches what it says of those in a context that speaks HTTP to the proxy. A site can cause the last too.
+var proxyFailure = regexp.MustCompile(`net::ERR_(?:SOCKS_CONNECTION_FAILED|TUNNEL_CONNECTION_FAILED|EMPTY_RESPONSE)`)
 
 // about holds whatever says which request a message concerns.
 type about struct {
@@ -39,7 +43,7 @@ func (g *Gate) noticeRequest(event cdp.Message) {
 func (g *Gate) correctNavigation(reply cdp.Message) ([]cdp.Message, bool) {
 	const longest = 512
 	var result about
-	if len(reply.Body) > longest || !bytes.Contains(reply.Body, []byte(socksFailure)) || reply.Decode(&result) != nil || result.ErrorText != socksFailure {
+	if len(reply.Body) > longest || !proxyFailure.Match(reply.Body) || reply.Decode(&result) != nil || !proxyFailure.MatchString(result.ErrorText) {
 		return nil, false
 	}
 	return g.correct(reply, cmp.Or(g.requests.Get(result.LoaderID), g.requests.Get(string(reply.Session))))
@@ -47,7 +51,7 @@ func (g *Gate) correctNavigation(reply cdp.Message) ([]cdp.Message, bool) {
 
 func (g *Gate) correctFailure(event cdp.Message) ([]cdp.Message, bool) {
 	var failed about
-	if !bytes.Contains(event.Body, []byte(socksFailure)) || event.Decode(&failed) != nil {
+	if !proxyFailure.Match(event.Body) || event.Decode(&failed) != nil {
 		return nil, false
 	}
 	if failed.RequestID != "" {
@@ -60,9 +64,13 @@ func (g *Gate) correctFailure(event cdp.Message) ([]cdp.Message, bool) {
 }
 
 func (g *Gate) correct(message cdp.Message, target policy.Target) ([]cdp.Message, bool) {
-	if failure := g.Network.Failure(target); failure != nil {
+	said, failure := proxyFailure.Find(message.Body), g.Network.OwnFailure(target)
+	if string(said) == socksFailure {
+		failure = g.Network.Failure(target)
+	}
+	if failure != nil {
 		quoted := cdp.Marshal(failure.Error())
-		message.Body = bytes.Replace(message.Body, []byte(socksFailure), quoted[1:len(quoted)-1], 1)
+		message.Body = bytes.Replace(message.Body, said, quoted[1:len(quoted)-1], 1)
 	}
 	return []cdp.Message{message}, true
 }

@@ -135,10 +135,12 @@ func (t *turn) askWithin(ctx context.Context, f frame, method string, request, r
 		Value any              `json:"value"`
 		Error *api.ActionError `json:"error"`
 		Next  int              `json:"next"`
+		Page  *api.Page        `json:"page"`
 	}{Value: result}
 	if err := cdp.Unmarshal([]byte(got.String()), &answer); err != nil {
 		return err
 	}
+	t.locked(func() { t.glimpse = glimpse{answer.Page, f.in, t.changed, t.lastID} })
 	if t.Journal.nextRef = max(t.Journal.nextRef, answer.Next); answer.Error != nil {
 		return api.Failf(answer.Error.Kind, "%s", answer.Error.Message)
 	}

@@ -215,7 +215,16 @@ const pagePatience = 500 * time.Millisecond
 func (t *turn) pageOf(of *tab) (page api.Page) {
 	ctx, cancel := context.WithTimeoutCause(t.ctx, pagePatience, errLate)
 	defer cancel()
-	err := t.askWithin(ctx, of.top(), "page", nil, &page)
+	var err error
+	var known bool
+	t.locked(func() {
+		known = t.glimpse.page != nil && t.glimpse == glimpse{t.glimpse.page, of.target, t.changed, t.lastID}
+	})
+	if known {
+		page = *t.glimpse.page
+	} else {
+		err = t.askWithin(ctx, of.top(), "page", nil, &page)
+	}
 	if failure := new(api.ActionError); errors.As(err, &failure) && failure.Recoverable {
 		err = t.askWithin(ctx, of.top(), "page", nil, &page)
 	}

@@ -26,7 +26,16 @@ type turn struct {
 	// touched is the frame that last had input.
 	touched string
 	// paged says that the result has the page.
-	paged bool
+	paged   bool
+	glimpse glimpse
+}
+
+// glimpse is the page as the helper last gave it. It holds until another command is sent, or anything happens.
+type glimpse struct {
+	page    *api.Page
+	in      *target
+	changed chan struct{}
+	lastID  int64
 }
 
 type action func(*turn) error

@@ -19,11 +19,13 @@ function watch() {
   }
 }
 
+const page = () => ({ url: location.href, title: document.title });
+
 /** @type {Record<string, (request: any, element: any) => unknown>} */
 const methods = {
   findTarget, readElement, aim, through, verdict, reveal, stillness, focusOn, focusState, startFill, chooseOption, fileInput, snapshot,
   describe: ({ ref }) => describe(elementOf(ref)),
-  page: () => ({ url: location.href, title: document.title }),
+  page,
   markdown: ({ ref, letters }) => {
     const left = { letters, whole: true };
     return { html: readable(ref ? elementOf(ref) : (document.body ?? document.documentElement), left), whole: left.whole };
@@ -48,7 +50,8 @@ async function call(text, element) {
   try {
     if (watched) watch();
     const value = await methods[method]?.(request, element);
-    return JSON.stringify({ value, next: nextRef });
+    // It saves asking at the end of a step, unless the address is so long that sending it each time would cost more.
+    return JSON.stringify({ value, next: nextRef, page: self === top && location.href.length < 4096 ? page() : undefined });
   } catch (error) {
     return JSON.stringify({ error: error instanceof Failure ? { kind: error.kind, message: error.message } : { kind: 'backend', message: String(error) }, next: nextRef });
   } finally {

@@ -78,7 +78,9 @@ func (t *turn) convert(letters int) (text string, whole bool, err error) {
 		HTML  string `json:"html"`
 		Whole bool   `json:"whole"`
 	}
-	if err := t.scope(func(in frame, ref string) error { return t.ask(in, "markdown", params{"ref": ref, "letters": letters}, &got) }); err != nil {
+	if err := t.scope(func(in frame, ref string) error {
+		return t.ask(in, "markdown", params{"ref": ref, "letters": letters}, &got)
+	}); err != nil {
 		return "", false, err
 	}
 	// Before Markdown's escapes could disguise one.

@@ -3,6 +3,7 @@ TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/node/bin:$(TOOLS)/python/bin:$(TOOLS)/bin:$(PATH):$(TOOLS)/cluster/bin
 
 GOLANGCI_LINT := v2.15.0
+E2E_TIMEOUT ?= 25m
 
 .PHONY: generate build run test test-cluster lint bench bench-actions bench-breadth soak fuzz clients browsers criu
 
@@ -16,7 +17,7 @@ run: build
 # Packages take turns, so that browsers do not compete with the other tests for the CPU.
 test: clients browsers criu
 	go test -race -p 1 ./api/... ./cmd/... ./internal/...
-	go test -count 1 -timeout 25m ./e2e/...
+	go test -count 1 -timeout $(E2E_TIMEOUT) ./e2e/...
 
 # Three nodes on real PostgreSQL and S3, and the Helm chart on a real API server.
 test-cluster: browsers criu $(TOOLS)/cluster

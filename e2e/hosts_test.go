@@ -35,7 +35,7 @@ func TestDoctorNamesTheScriptsThatHaveNoFont(t *testing.T) {
 func TestAProcessLimitRefusesByNameAndSparesThoseRunning(t *testing.T) {
 	t.Parallel()
 	// The limit is on all of a user's threads, and not on root's.
-	if os.Geteuid() != 0 {
+	if os.Geteuid() != 0 && os.Getenv("CI") == "" {
 		t.Skip("it needs a user that runs nothing else")
 	}
 	how := with("POOL_MIN_READY=0", "POOL_WARM_IDLE_MS=0", "POOL_MAX_SESSIONS=50", "PRESSURE_MAX_CPU_PERCENT=100")

@@ -43,7 +43,7 @@ func (g *Gate) noticeRequest(event cdp.Message) {
 func (g *Gate) correctNavigation(reply cdp.Message) ([]cdp.Message, bool) {
 	const longest = 512
 	var result about
-	if len(reply.Body) > longest || !proxyFailure.Match(reply.Body) || reply.Decode(&result) != nil || !proxyFailure.MatchString(result.ErrorText) {
+	if len(reply.Body) > longest || !proxyFailure.Match(reply.Body) || reply.Decode(&result) != nil || result.ErrorText != string(proxyFailure.Find(reply.Body)) {
 		return nil, false
 	}
 	return g.correct(reply, cmp.Or(g.requests.Get(result.LoaderID), g.requests.Get(string(reply.Session))))
